@@ -1,0 +1,63 @@
+/* The checks that need a process's whole story: context-leak, primary-leak, stray-context and
+ * context-churn. The shim runs them at exit for stderr and the exit status. The viewer runs them
+ * on the log, which also serves processes that ran no exit handler. */
+#pragma once
+
+#include "lib/checks.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+enum ending {
+    ENDING_EXITED,
+    ENDING_UNKNOWN,
+    ENDING_KILLED,
+    ENDING_RUNNING
+};
+
+struct census_context {
+    const void *source; /* the caller's own record */
+    uint32_t id;
+    enum context_kind kind;
+    int device;
+    bool adopted, ended, worked;
+    uint64_t site;  /* equal for contexts created at one call site */
+    uint64_t stack; /* equal for contexts created by one whole stack */
+    int64_t ended_at, worked_at;
+    int64_t cost; /* nanoseconds spent creating and ending it */
+};
+
+/* References to a primary, taken since its last reset or end and never released. */
+struct census_reference {
+    const void *source;
+    int device;
+    int thread;
+    uint64_t site;
+    const char *holder;
+    uint64_t count;
+};
+
+/* One leaked or stray context, or one call site's references or churn. The caller folds faults
+ * of one check and call site, adding their counts. */
+struct census_fault {
+    enum check check;
+    enum severity severity; /* before CTXSAN_CHECKS */
+    uint64_t count;
+    const struct census_context *context;     /* NULL for primary-leak */
+    const struct census_context *working;     /* stray-context: where the process worked */
+    const struct census_reference *reference; /* primary-leak */
+    const char *message, *help;               /* valid during the callback */
+};
+
+struct census {
+    struct census_context *contexts; /* census_check reorders both arrays */
+    size_t context_count;
+    struct census_reference *references;
+    size_t reference_count;
+    enum ending ending;
+    bool lost_records;
+    void (*report)(void *user, const struct census_fault *fault);
+    void *user;
+};
+
+void census_check(const struct census *census);

@@ -1,0 +1,33 @@
+/* Suppression files: `check:pattern` lines. Nothing here allocates, as the shim uses it too. */
+#pragma once
+
+#include "lib/checks.h"
+
+#include <stddef.h>
+
+struct suppression {
+    enum check check; /* CHECK_COUNT for `*`, every check */
+    const char *pattern;
+    unsigned line;
+};
+
+struct suppression_reader {
+    char *next, *end;
+    unsigned line;
+};
+
+enum suppression_status {
+    SUPPRESSION_FOUND,
+    SUPPRESSION_BAD,
+    SUPPRESSION_END
+};
+
+/* `text` is a whole file with a NUL after its `size` bytes. Reading cuts it into strings. */
+void suppression_reader_init(struct suppression_reader *reader, char *text, size_t size);
+
+/* After SUPPRESSION_BAD, `rule->line` and `*problem` say where and why, and reading may go on. */
+enum suppression_status suppression_read(struct suppression_reader *reader,
+                                         struct suppression *rule, const char **problem);
+
+/* `name` is a library, a function or a source file of any frame of a finding; it may be NULL. */
+bool suppression_matches(const struct suppression *rule, enum check check, const char *name);
