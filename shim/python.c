@@ -12,7 +12,8 @@ enum {
 };
 
 /* Only builds made for debugging export these, and their objects may be laid out differently. */
-static const char *const debug_build_symbols[] = {"_Py_NegativeRefcount", "_Py_ForgetReference"};
+static const char *const debug_build_symbols[] = {"_Py_NegativeRefcount",
+                                                  "PyModule_Create2TraceRefs"};
 
 /* Each discovery gets a slot of its own, never rewritten, so that threads race without a lock. */
 static struct python_interpreter discoveries[MAX_DISCOVERIES];

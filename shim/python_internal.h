@@ -45,11 +45,11 @@ struct python_layout {
 };
 
 struct python_interpreter {
-    struct python_info info;
-    struct python_layout layout;
     const char *runtime;                    /* _PyRuntime */
     const char *(*this_thread_state)(void); /* PyGILState_GetThisThreadState */
-    bool permanent;                         /* false: the host may unload it */
+    struct python_info info;
+    struct python_layout layout;
+    bool permanent; /* false: the host may unload it */
 };
 
 /* The field of `object` that `layout` places, as a `type`. */
