@@ -1,0 +1,107 @@
+#include "tests/sim/objects.h"
+
+#include "tests/sim/identify.h"
+
+#include <stdint.h>
+#include <string.h>
+#include <sys/mman.h>
+
+enum {
+    MAX_OBJECTS = 1 << 18
+};
+
+static struct object slots[MAX_OBJECTS];
+static size_t slots_used;
+static struct object *free_slots[OBJECT_KIND_COUNT];
+static unsigned last_id;
+
+CUresult object_new(enum object_kind kind, CUcontext owner, struct object *parent, void *handle) {
+    struct object *slot = free_slots[kind];
+    if (slot)
+        free_slots[kind] = slot->next_free;
+    else if (slots_used < MAX_OBJECTS)
+        slot = &slots[slots_used++];
+    else
+        return CUDA_ERROR_OUT_OF_MEMORY;
+    *slot = (struct object){
+        .kind = kind, .alive = true, .id = ++last_id, .owner = owner, .parent = parent};
+    memcpy(handle, &slot, sizeof slot);
+    return CUDA_SUCCESS;
+}
+
+struct object *object_next(struct object *previous) {
+    for (struct object *slot = previous ? previous + 1 : slots; slot < slots + slots_used; slot++)
+        if (slot->alive)
+            return slot;
+    return NULL;
+}
+
+static void free_slot(struct object *object) {
+    if (object->memory)
+        munmap(object->memory, object->size);
+    object->alive = false;
+    object->next_free = free_slots[object->kind];
+    free_slots[object->kind] = object;
+}
+
+void object_free(struct object *object) {
+    free_slot(object);
+    if (object->kind != MODULE && object->kind != LIBRARY && object->kind != GRAPH)
+        return;
+    for (struct object *child = NULL; (child = object_next(child));)
+        if (child->parent == object)
+            free_slot(child);
+}
+
+void objects_orphan(CUcontext owner) {
+    for (struct object *object = NULL; (object = object_next(object));) {
+        if (object->owner != owner)
+            continue;
+        free_slot(object);
+        object->orphaned = true;
+        object->freed =
+            owner->kind == CREATED && (object->kind == STREAM || object->kind == GRAPH_EXEC);
+    }
+}
+
+struct object *object_slot(const void *handle) {
+    uintptr_t offset = (uintptr_t)handle - (uintptr_t)slots;
+    bool valid = offset < slots_used * sizeof *slots && offset % sizeof *slots == 0;
+    return valid ? &slots[offset / sizeof *slots] : NULL;
+}
+
+CUresult object_find(enum object_kind kind, const void *handle, struct object **object) {
+    struct object *slot = object_slot(handle);
+    if (!slot || slot->kind != kind)
+        return CUDA_ERROR_INVALID_HANDLE;
+    if (slot->freed)
+        driver_crash();
+    if (!slot->alive)
+        return slot->orphaned ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_HANDLE;
+    *object = slot;
+    return CUDA_SUCCESS;
+}
+
+CUresult object_destroy(enum object_kind kind, const void *handle) {
+    struct object *object;
+    TRY(object_find(kind, handle, &object));
+    object_free(object);
+    return CUDA_SUCCESS;
+}
+
+CUresult stand_in_identify(void *handle, struct identity *identity) {
+    ENTER_LOCKED();
+    if (context_is_handle(handle)) {
+        CUcontext context = handle;
+        TRY(context_check_query(context));
+        *identity = (struct identity){(unsigned)context->id, context->device};
+        return CUDA_SUCCESS;
+    }
+    struct object *object = object_slot(handle);
+    REQUIRE(object);
+    if (!object->alive)
+        driver_journal("asked about a dead object");
+    REQUIRE(object->alive);
+    *identity = (struct identity){object->id, object->owner ? object->owner->device : 0};
+    return CUDA_SUCCESS;
+}

@@ -1,0 +1,52 @@
+/* Both versions of cuGetProcAddress. They return the exported symbols' own addresses. */
+#include "tests/sim/driver.h"
+
+#include <string.h>
+
+/* Declared under other C names, so that the table needs no prototypes. */
+#define FUNCTION(name, suffix, version) void address_##name##suffix(void) __asm__(#name #suffix);
+#include "tests/sim/functions.def"
+#undef FUNCTION
+
+static const struct function {
+    const char *name, *suffix;
+    int version;
+    void (*address)(void);
+} functions[] = {
+#define FUNCTION(name, suffix, version) {#name, #suffix, version, address_##name##suffix},
+#include "tests/sim/functions.def"
+#undef FUNCTION
+};
+
+static CUdriverProcAddressQueryResult look_up(const char *name, int version, cuuint64_t flags,
+                                              void **address) {
+    CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    *address = NULL;
+    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
+        const struct function *row = &functions[i];
+        if (strcmp(row->name, name) != 0)
+            continue;
+        if (strstr(row->suffix, "_pt") && flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+            continue;
+        if (row->version <= version)
+            *address = (void *)row->address;
+        status = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
+    }
+    return *address ? CU_GET_PROC_ADDRESS_SUCCESS : status;
+}
+
+CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuuint64_t flags,
+                             CUdriverProcAddressQueryResult *status) {
+    REQUIRE(name && address && version <= DRIVER_VERSION);
+    REQUIRE(flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
+    CUdriverProcAddressQueryResult found = look_up(name, version, flags, address);
+    if (status)
+        *status = found;
+    return CUDA_SUCCESS;
+}
+
+/* With no status to give, the first version reports a miss as an error. */
+CUresult cuGetProcAddress(const char *name, void **address, int version, cuuint64_t flags) {
+    TRY(cuGetProcAddress_v2(name, address, version, flags, NULL));
+    return *address ? CUDA_SUCCESS : CUDA_ERROR_NOT_FOUND;
+}
