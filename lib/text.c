@@ -1,0 +1,110 @@
+#include "lib/text.h"
+
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+struct text text_in(char *buffer, size_t capacity) {
+    buffer[0] = '\0';
+    return (struct text){.data = buffer, .capacity = capacity};
+}
+
+void text_cut(struct text *text, size_t length) {
+    text->length = length;
+    text->data[length] = '\0';
+    text->full = false;
+}
+
+static void add_bytes(struct text *text, const char *bytes, size_t count) {
+    if (count >= text->capacity - text->length) {
+        text->full = true;
+        return;
+    }
+    memcpy(text->data + text->length, bytes, count);
+    text->length += count;
+    text->data[text->length] = '\0';
+}
+
+void text_add(struct text *text, const char *string) {
+    add_bytes(text, string, strlen(string));
+}
+
+void text_vformat(struct text *text, const char *format, va_list arguments) {
+    size_t room = text->capacity - text->length;
+    // NOLINTNEXTLINE(clang-analyzer-valist.Uninitialized): every caller has started it
+    int count = vsnprintf(text->data + text->length, room, format, arguments);
+    if (count >= 0 && (size_t)count < room) {
+        text->length += (size_t)count;
+    } else {
+        text->length += strlen(text->data + text->length);
+        text->full = true;
+    }
+}
+
+void text_format(struct text *text, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    text_vformat(text, format, arguments);
+    va_end(arguments);
+}
+
+/* The length of the UTF-8 sequence at `string`, or 0 if there is no valid one. */
+static size_t decode(const char *string, uint32_t *code) {
+    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)string;
+    *code = bytes[0];
+    if (bytes[0] < 0x80)
+        return 1;
+    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
+        return 0;
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    *code &= 0x7fU >> length;
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        *code = *code << 6 | (bytes[i] & 0x3f);
+    }
+    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
+    return *code < lowest[length] || *code > 0x10ffff || surrogate ? 0 : length;
+}
+
+void text_add_json(struct text *text, const char *string) {
+    if (!string) {
+        text_add(text, "null");
+        return;
+    }
+    text_add(text, "\"");
+    while (*string) {
+        uint32_t code;
+        size_t length = decode(string, &code);
+        if (!length)
+            text_format(text, "\\uef%02x", (unsigned char)*string);
+        else if (code == '"' || code == '\\')
+            text_format(text, "\\%c", (int)code);
+        else if (code < 0x20 || code == 0x7f)
+            text_format(text, "\\u%04x", code);
+        else
+            add_bytes(text, string, length);
+        string += length ? length : 1;
+    }
+    text_add(text, "\"");
+}
+
+static bool is_printable(uint32_t code) {
+    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    return !control && !reorders;
+}
+
+void text_add_printable(struct text *text, const char *string) {
+    while (*string) {
+        uint32_t code;
+        size_t length = decode(string, &code);
+        if (length && is_printable(code)) {
+            add_bytes(text, string, length);
+            string += length;
+        } else {
+            text_format(text, "\\x%02x", (unsigned char)*string++);
+        }
+    }
+}

@@ -1,0 +1,237 @@
+#!/usr/bin/env python3
+"""Writes shim/entry_points.def, the table of the driver API, from CUDA's headers.
+
+    generate_entry_points.py INCLUDE_DIR... > shim/entry_points.def
+    generate_entry_points.py --check shim/entry_points.def INCLUDE_DIR...
+
+Name the headers of every CUDA release that the table must serve, oldest first. --check fails if
+the table lacks a function of those headers, or describes one differently.
+"""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from dataclasses import dataclass
+from pathlib import Path
+
+HEADERS = ["cuda", "cudaProfiler", "cudaGL", "cudaEGL", "cudaVDPAU"]
+GRAPHICS_HEADERS = ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h"]
+
+# The runtime checks the tables behind cuGetExportTable; the others cannot fail for a context.
+LEFT_ALONE = {"cuGetExportTable", "cuGetErrorName", "cuGetErrorString"}
+
+# These change which contexts exist or are current, and have wrappers of their own.
+CUSTOM = re.compile(
+    r"cu(Init|GetProcAddress|Ctx(Create|Destroy|(Push|Pop|Set|Get)Current|Attach|Detach"
+    r"|FromGreenCtx)|DevicePrimaryCtx(Retain|Release|Reset)|GreenCtx(Create|Destroy))$"
+)
+
+FLAGS = {
+    "QUERY": r"Get|Query|^cuOccupancy|IsCapturing|CanAccess|TotalMem|ComputeCapability|IsLoaded",
+    "WORK": r"^cu(Launch|Memcpy|Memset|GraphLaunch|GraphInstantiate|ModuleLoad|Array(3D)?Create"
+    r"|Mem(Alloc(Pitch|Host|Managed)?|HostAlloc|HostRegister)$|Stream(Create|Synchronize|WaitEvent)"
+    r"|Event(Create|Record)|CtxSynchronize)",
+    "RUNS": r"^cu(Launch(?!HostFunc)|Memcpy|Memset|GraphLaunch)",
+    "CLEANUP": r"Destroy|Free(Host|Async)?$|Unload|Release|Unregister|Unmap|Close|Detach|PopCurrent",
+    "FREES": r"^cu((Stream|Event|Graph|GraphExec)Destroy|GraphDestroyNode|ModuleUnload"
+    r"|Mem(Free(Host|Async)?|HostUnregister))$",
+    "RETRIED": r"^cuMem(Alloc(FromPool)?Async|FreeAsync|Pool)",
+}
+
+INPUTS = {
+    "CUcontext": "CONTEXT",
+    "CUgreenCtx": "GREEN",
+    "CUstream": "STREAM",
+    "CUevent": "EVENT",
+    "CUmodule": "MODULE",
+    "CUfunction": "FUNCTION",
+    "CUgraph": "GRAPH",
+    "CUgraphExec": "EXEC",
+    "CUgraphNode": "NODE",
+    "CUdeviceptr": "POINTER",
+    "const CUlaunchConfig*": "LAUNCH_CONFIG",
+    "const CUDA_KERNEL_NODE_PARAMS*": "KERNEL_PARAMS",
+    "const CUDA_KERNEL_NODE_PARAMS_v1*": "KERNEL_PARAMS",
+    "const CUDA_MEMCPY2D*": "COPY_2D",
+    "const CUDA_MEMCPY3D*": "COPY_3D",
+}
+
+OUTPUTS = {
+    "CUstream*": "NEW_STREAM",
+    "CUevent*": "NEW_EVENT",
+    "CUmodule*": "NEW_MODULE",
+    "CUfunction*": "NEW_FUNCTION",
+    "CUgraph*": "NEW_GRAPH",
+    "CUgraphExec*": "NEW_EXEC",
+    "CUkernel*": "NEW_OTHER",
+    "CUDA_KERNEL_NODE_PARAMS*": "NEW_OTHER",  # its first member is a function
+    "CUDA_KERNEL_NODE_PARAMS_v1*": "NEW_OTHER",
+}
+
+# Roles that a parameter's type does not settle, by function and position.
+SPECIAL: dict[str, dict[int, str]] = {
+    "cuMemAlloc": {0: "NEW_MEMORY", 1: "SIZE"},
+    "cuMemAllocManaged": {0: "NEW_MEMORY", 1: "SIZE"},
+    "cuMemAllocPitch": {0: "NEW_MEMORY", 1: "SIZE_OUT", 3: "SIZE"},
+    "cuModuleGetGlobal": {0: "NEW_MEMORY", 1: "SIZE_OUT"},
+    "cuMemAllocHost": {0: "NEW_PINNED", 1: "SIZE"},
+    "cuMemHostAlloc": {0: "NEW_PINNED", 1: "SIZE"},
+    "cuMemHostRegister": {0: "REGISTERED", 1: "SIZE"},
+    "cuMemHostUnregister": {0: "POINTER"},
+    "cuMemFreeHost": {0: "POINTER"},
+    "cuMemAllocAsync": {0: "NEW_OTHER"},
+    "cuMemAllocFromPoolAsync": {0: "NEW_OTHER"},
+    "cuModuleEnumerateFunctions": {0: "NEW_FUNCTION", 1: "COUNT"},
+    "cuLibraryEnumerateKernels": {0: "NEW_OTHER", 1: "COUNT"},
+    "cuGraphGetNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
+    "cuGraphGetRootNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
+}
+
+# Structures passed by value: L fits a register, B is a 64-byte block.
+BY_VALUE = {"CUmemLocation": "L", "CUipcEventHandle": "B", "CUipcMemHandle": "B"}
+
+
+@dataclass
+class Function:
+    symbol: str
+    types: list[str]
+    shape: str
+    since: int = 0
+
+    @property
+    def name(self) -> str:
+        return re.sub(r"(_v\d+)?(_pt[sd][sz])?$", "", self.symbol)
+
+    @property
+    def per_thread(self) -> bool:
+        return self.symbol.endswith(("_ptsz", "_ptds"))
+
+    @property
+    def revision(self) -> int:
+        found = re.search(r"_v(\d+)", self.symbol)
+        return int(found[1]) if found else 1
+
+
+def preprocess(include: Path, *defines: str) -> str:
+    """The driver's headers as one text. Empty files stand in for the graphics headers."""
+    source = "".join(f'#include "{h}.h"\n' for h in HEADERS if (include / f"{h}.h").exists())
+    with tempfile.TemporaryDirectory() as empty:
+        for header in GRAPHICS_HEADERS:
+            Path(empty, header).parent.mkdir(exist_ok=True)
+            Path(empty, header).touch()
+        command = [os.environ.get("CC", "cc"), "-E", "-P", f"-I{include}", f"-I{empty}"]
+        command += [*defines, "-x", "c", "-"]
+        return subprocess.run(
+            command, input=source, text=True, stdout=subprocess.PIPE, check=True
+        ).stdout
+
+
+def parameter_type(parameter: str) -> str:
+    without_name = re.sub(r"\w+\s*$", "", parameter.strip())
+    return re.sub(r"\s*\*\s*", "*", " ".join(without_name.split()))
+
+
+def shape_of(types: list[str], structures: set[str]) -> str:
+    """The wrapper's signature: WORDS<n> when every parameter travels as an integer."""
+    letters = ""
+    for name in (t.removeprefix("const ") for t in types):
+        if name == "double" or (name in structures and name not in BY_VALUE):
+            sys.exit(f"{name} is passed by value: add it to BY_VALUE and shim/signatures.h")
+        letters += "F" if name == "float" else BY_VALUE.get(name, "W").replace("L", "W")
+    return letters if letters.strip("W") else f"WORDS{len(letters)}"
+
+
+def read_functions(include: Path) -> dict[str, Function]:
+    text = preprocess(include) + preprocess(include, "-D__CUDA_API_VERSION_INTERNAL")
+    structures = set(re.findall(r"typedef\s+(?:struct|union)[^;{]*\{(?:[^{}]|\{(?:[^{}]|\{[^{}]*\})*\})*\}\s*(\w+)", text))
+    structures |= {new for old, new in re.findall(r"typedef (\w+) (\w+);", text) if old in structures}
+    functions = {}
+    for prefix, symbol, listed in re.findall(r"([^;{}]*)\bCUresult\s+(cu\w+)\s*\(([^()]*)\)\s*;", text):
+        if "static" in prefix.split() or symbol in LEFT_ALONE:
+            continue
+        types = [] if listed.strip() in ("", "void") else [parameter_type(p) for p in listed.split(",")]
+        functions[symbol] = Function(symbol, types, shape_of(types, structures))
+    return functions
+
+
+def add_versions(functions: dict[str, Function], includes: list[Path]) -> None:
+    """Pairs each function's revisions with the versions at which cuGetProcAddress gives them."""
+    versions: dict[tuple[str, bool], set[int]] = {}
+    for header in (h for include in includes for h in include.glob("cuda*Typedefs.h")):
+        for name, version, suffix in re.findall(r"\*PFN_(\w+?)_v(\d{4,})(_pt..)?\)", header.read_text()):
+            versions.setdefault((name, bool(suffix)), set()).add(int(version))
+    for key, known in versions.items():
+        family = [f for f in functions.values() if (f.name, f.per_thread) == key]
+        if len(family) == len(known):
+            for function, version in zip(sorted(family, key=lambda f: f.revision), sorted(known)):
+                function.since = version
+
+
+def roles_of(function: Function) -> dict[int, str]:
+    # The first revisions of the memory calls take 32-bit addresses, which no 64-bit program has.
+    narrow = any("CUdeviceptr_v1" in t for t in function.types) or function.symbol == "cuMemAllocHost"
+    if narrow:
+        return {}
+    roles = {}
+    for index, name in enumerate(function.types):
+        if name in INPUTS:
+            roles[index] = INPUTS[name]
+        elif name in OUTPUTS:
+            # A getter hands out something that was made elsewhere, perhaps out of our sight.
+            made = "Get" not in function.name or function.name.endswith(("GetFunction", "LibraryGetModule"))
+            roles[index] = OUTPUTS[name] if made else "NEW_OTHER"
+        elif name == "CUgraphNode*" and index == 0:
+            roles[index] = "NEW_NODE"
+    return dict(sorted((roles | SPECIAL.get(function.name, {})).items()))
+
+
+def row(function: Function) -> str:
+    flags = [flag for flag, pattern in FLAGS.items() if re.search(pattern, function.name)]
+    flags += ["PER_THREAD"] if function.per_thread else []
+    fields = [function.symbol, function.name, str(function.since)]
+    if CUSTOM.match(function.name):
+        return f"CUSTOM({', '.join(fields)}, {' | '.join('CALL_' + f for f in flags) or 0})"
+    roles = roles_of(function)
+    if any(r.startswith("NEW_") or r == "REGISTERED" for r in roles.values()):
+        flags.append("MAKES")
+    fields += [" | ".join("CALL_" + f for f in flags) or "0", function.shape]
+    fields += [f"ARG({index}, {role})" for index, role in roles.items()] or ["NO_ARGS"]
+    return f"ENTRY({', '.join(fields)})"
+
+
+def without_version(line: str) -> str:
+    """Fewer headers may leave a version unknown that the table knows."""
+    return re.sub(r", \d+,", ",", line, count=1)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument("--check", type=Path, metavar="TABLE")
+    parser.add_argument("includes", type=Path, nargs="+", metavar="INCLUDE_DIR")
+    options = parser.parse_args()
+    functions: dict[str, Function] = {}
+    for include in options.includes:
+        if not (include / "cuda.h").exists():
+            parser.error(f"{include} has no cuda.h")
+        functions |= read_functions(include)
+    add_versions(functions, options.includes)
+    rows = [row(functions[symbol]) for symbol in sorted(functions)]
+    if options.check:
+        table = set(map(without_version, options.check.read_text().splitlines()))
+        missing = [line for line in rows if without_version(line) not in table]
+        for line in missing:
+            print(f"{options.check} lacks {line}", file=sys.stderr)
+        print(f"{len(rows) - len(missing)} of the headers' {len(rows)} functions are in the table")
+        return bool(missing)
+    print("/* The driver API, sorted by symbol. Written by tools/scripts/generate_entry_points.py.")
+    print(" * ENTRY(symbol, name, first version or 0, flags, signature, roles of parameters...)")
+    print(" * CUSTOM(symbol, name, first version, flags) has a wrapper of its own. */")
+    print("\n".join(rows))
+    return 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
