@@ -1,0 +1,51 @@
+# Real interpreters, languages and launchers against the stand-in.
+# `make test-clients ONLY='Go 3_13'` runs the tests whose names hold one of those words.
+CLIENTS := $(BUILD)/clients
+RUN_UNITTESTS := python3 -B tests/clients/run.py $(BUILD)
+
+# 3.8 stands for a version whose frames we cannot read; "t" marks a free-threaded build.
+CLIENT_PYTHONS := 3.8 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t
+python_spec = python=$(1:t=).*$(if $(filter 3.13% 3.14%,$(1)),=*_cp$(subst .,,$(1)))
+have_command = $(shell command -v $(1))
+
+WALKER_OBJECTS := $(filter $(BUILD)/obj/shim/python% %/symbols.o,$(SHIM_OBJECTS))
+WALKER_PROGRAMS := $(addprefix $(CLIENTS)/,libprobe.so libprobe-sysv.so embedder lookups)
+CLIENT_PROGRAMS := $(WALKER_PROGRAMS) $(if $(call have_command,go),$(CLIENTS)/go-faults) \
+	$(if $(call have_command,rustc),$(CLIENTS)/rust-guard)
+
+.PHONY: test-clients setup-clients setup-pythons
+test-clients: $(SHIM) $(CTXSAN) $(SIM) $(CLIENT_PROGRAMS)
+	$(RUN_UNITTESTS) tests/clients $(ONLY)
+
+setup-clients: setup-pythons $(DEPS)/bindings/installed
+
+setup-pythons:
+ifeq ($(call have_command,micromamba),)
+	@echo "No micromamba here: Python frames will be tested with python3 alone."
+else
+	@$(foreach version,$(CLIENT_PYTHONS),tools/scripts/fetch-conda.sh $(DEPS)/python/$(version) \
+		'$(call python_spec,$(version))' &&) true
+endif
+
+$(DEPS)/bindings/installed:
+	@echo "Installing into $(@D) with pip: cuda-bindings"
+	@python3 -m venv --clear $(@D)
+	@$(@D)/bin/pip install --quiet --only-binary :all: cuda-bindings==13.0.3
+	@touch $@
+
+$(CLIENTS)/libprobe.so: HASH_STYLE := gnu
+$(CLIENTS)/libprobe-sysv.so: HASH_STYLE := sysv
+$(CLIENTS)/libprobe.so $(CLIENTS)/libprobe-sysv.so: tests/clients/walker/probe.c $(WALKER_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -shared -fPIC -Wl,--hash-style=$(HASH_STYLE) -o $@ $^
+
+$(CLIENTS)/embedder $(CLIENTS)/lookups: $(CLIENTS)/%: tests/clients/walker/%.c $(WALKER_OBJECTS)
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $^ -ldl
+
+$(CLIENTS)/go-faults: tests/clients/go/main.go | $(SIM)
+	CGO_ENABLED=1 CGO_LDFLAGS=-L$(abspath $(dir $(SIM))) go build -o $@ $<
+
+$(CLIENTS)/rust-guard: tests/clients/rust/guard.rs | $(SIM)
+	@mkdir -p $(@D)
+	rustc --edition 2021 -g -D warnings -L $(dir $(SIM)) -o $@ $<

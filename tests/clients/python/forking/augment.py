@@ -1,0 +1,3 @@
+import hardware  # line: import
+
+BACKEND = "gpu" if hardware.HAS_GPU else "cpu"
