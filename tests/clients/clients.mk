@@ -49,3 +49,8 @@ $(CLIENTS)/go-faults: tests/clients/go/main.go | $(SIM)
 $(CLIENTS)/rust-guard: tests/clients/rust/guard.rs | $(SIM)
 	@mkdir -p $(@D)
 	rustc --edition 2021 -g -D warnings -L $(dir $(SIM)) -o $@ $<
+
+# Builds every package afresh, so it is no part of `make check`.
+.PHONY: test-packages
+test-packages: all $(BUILD)/demo/server
+	$(RUN_UNITTESTS) tests/clients/packages $(ONLY)

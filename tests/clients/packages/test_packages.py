@@ -1,0 +1,154 @@
+"""Each installed form, away from the checkout, finds the demo's planted faults."""
+
+import json
+import os
+import platform
+import re
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from support import BUILD, DEPS, ROOT, Case
+
+OLDEST_GLIBC = "2.28"
+SERVER = ROOT / "tools/demo/server.c"
+GLIBC_PARTS = re.compile(r"lib(c|m|dl|rt|pthread)\.so|ld-linux")
+
+
+def version(text):
+    return tuple(map(int, text.split(".")))
+
+
+class Installed(Case):
+    def setUp(self):
+        super().setUp()
+        for name in ["MAKEFLAGS", "MAKELEVEL", "MFLAGS"]:
+            self.environment.pop(name, None)
+
+    def make(self, *arguments, status=0):
+        make = ["make", "-sC", ROOT, f"-j{os.cpu_count()}", f"BUILD={BUILD}"]
+        return self.execute(*make, *arguments, status=status, timeout=900)
+
+    def files_under(self, folder):
+        return sorted(str(p.relative_to(folder)) for p in folder.rglob("*") if not p.is_dir())
+
+    def assert_planted_faults(self, report):
+        found = {f["check"]: f for f in json.loads(report)["findings"] if f["severity"] == "error"}
+        self.assertEqual(sorted(found), ["context-leak", "destroy-while-current"])
+        frames = [event["stack"][0] for event in found["destroy-while-current"]["events"]]
+        (destroy,) = [frame for frame in frames if frame["function"] == "close_client"]
+        self.assertIn("cuCtxDestroy", SERVER.read_text().splitlines()[destroy["line"] - 1])
+
+    def assert_works(self, command, prefix):
+        shim = Path(self.execute(command, "--print-preload").rstrip("\n"))
+        self.assertEqual(shim.resolve(), (prefix / "lib/libctxsan.so").resolve())
+        self.execute(command, "run", "--cupti=off", "--", BUILD / "demo/server", status=1)
+        self.assert_planted_faults(self.execute(command, "report", "--format=json", status=1))
+
+
+class MakeInstall(Installed):
+    def test_install_and_uninstall(self):
+        stage = self.folder / "a stage"
+        settings = [f"DESTDIR={stage}", "PREFIX=/opt/tools"]
+        self.make("install", *settings)
+        prefix = stage / "opt/tools"
+        self.assertEqual(
+            self.files_under(prefix), ["bin/ctxsan", "lib/libctxsan.so", "share/man/man1/ctxsan.1"]
+        )
+        self.assert_works(prefix / "bin/ctxsan", prefix)
+
+        (prefix / "bin/neighbour").touch()
+        self.make("uninstall", *settings)
+        self.assertEqual(self.files_under(stage), ["opt/tools/bin/neighbour"])
+
+    def test_plain_make_names_what_is_missing(self):
+        self.make("CPPFLAGS=-nostdinc", status=2)
+        self.assertRegex(self.stderr, "missing: .*uthash-dev.*libdw-dev.*make setup")
+
+
+class Tarball(Installed):
+    def unpack(self, *settings):
+        self.make("dist", *settings)
+        self.assertNotIn("no licence", self.stderr)
+        (tarball,) = (BUILD / "dist").glob("*.tar.gz")
+        tree = self.folder / "unpacked"
+        tree.mkdir()
+        self.execute("tar", "-C", tree, "--strip-components=1", "-xf", tarball)
+        return tree
+
+    def unpack_for_oldest_glibc(self):
+        if not shutil.which("micromamba"):
+            self.skipTest("no micromamba, which gets the old glibc")
+        return self.unpack(f"GLIBC={OLDEST_GLIBC}")
+
+    def test_runs_anywhere_on_its_own_libraries(self):
+        tree = self.unpack()
+        (self.folder / "link").symlink_to(tree / "bin/ctxsan")
+        self.assert_works(self.folder / "link", tree)
+
+        listing = self.execute("ldd", tree / "bin/ctxsan", tree / "lib/libctxsan.so")
+        libraries = dict(re.findall(r"(\S+) => (\S+)", listing))
+        self.assertIn("libdw.so.1", libraries)
+        for name, path in libraries.items():
+            self.assertTrue(GLIBC_PARTS.match(name) or path.startswith(str(tree)), path)
+        licences = " ".join(self.files_under(tree / "share/doc/ctxsan/licenses"))
+        for part in ["libdw", "cjson", "libiberty", "uthash", "LGPL"]:
+            self.assertIn(part, licences)
+
+    def test_asks_for_no_symbol_newer_than_the_documented_glibc(self):
+        tree = self.unpack_for_oldest_glibc()
+        self.assertIn(f"GLIBC={OLDEST_GLIBC}", (ROOT / "docs/install.md").read_text())
+        binaries = [tree / "bin/ctxsan", *tree.glob("lib/**/*.so*")]
+        symbols = self.execute("readelf", "--dyn-syms", "--wide", *binaries)
+        newest = max(version(text)[:2] for text in re.findall(r"@GLIBC_([\d.]+)", symbols))
+        self.assertEqual(newest, version((tree / "share/doc/ctxsan/oldest-glibc").read_text()))
+        self.assertLessEqual(newest, version(OLDEST_GLIBC))
+
+    def test_runs_unprivileged_in_a_system_that_has_only_the_oldest_glibc(self):
+        if subprocess.run(["unshare", "--mount", "true"], capture_output=True).returncode:
+            self.skipTest("cannot make a mount namespace: that takes root")
+        tree = self.unpack_for_oldest_glibc()
+        sysroot = DEPS / f"glibc-{OLDEST_GLIBC}/{platform.machine()}-conda-linux-gnu/sysroot"
+
+        root, old = self.folder / "root", BUILD / "dist/old-programs"
+        flags = f"--sysroot={sysroot} -B{sysroot}/usr/lib64"
+        self.make(f"BUILD={old}", f"CPPFLAGS={flags}", f"LDFLAGS={flags}", f"{old}/demo/server")
+        shutil.copytree(sysroot / "lib64", root / "lib64", symlinks=True)
+        shutil.copytree(tree, root / "ctxsan")
+        shutil.copy(old / "sim/libcuda.so.1", root / "lib64")
+        shutil.copy(old / "demo/server", root)
+        (root / "lib").symlink_to("lib64")
+        (root / "proc").mkdir()
+        (root / "logs").mkdir()
+        (root / "logs").chmod(0o777)
+
+        enter = ["unshare", "--fork", "--pid", f"--mount-proc={root}/proc"]
+        enter += ["chroot", "--userspec=65534:65534", root]
+        self.environment.pop("LD_LIBRARY_PATH")
+        self.assertIn(f"version {OLDEST_GLIBC}", self.execute(*enter, "/lib64/libc.so.6"))
+        ctxsan = [*enter, "/ctxsan/bin/ctxsan"]
+        self.execute(*ctxsan, "run", "--dir=/logs", "--", "/server", status=1)
+        self.assert_planted_faults(self.execute(*ctxsan, "report", "--format=json", "/logs", status=1))
+
+
+class Wheel(Installed):
+    def assert_pip_installs(self, requirement):
+        venv = self.folder / "venv"
+        self.execute(sys.executable, "-m", "venv", venv)
+        before = self.files_under(venv)
+        self.execute(venv / "bin/pip", "install", "--quiet", requirement, timeout=900)
+        self.assert_works(venv / "bin/ctxsan", venv)
+        self.execute(venv / "bin/pip", "uninstall", "--quiet", "--yes", "ctxsan")
+        self.assertEqual(self.files_under(venv), before)
+
+    def test_from_the_file(self):
+        self.make("wheel")
+        (wheel,) = (BUILD / "dist").glob("*.whl")
+        self.assert_pip_installs(wheel)
+
+    def test_from_a_git_url_with_no_toolkit(self):
+        if not (ROOT / ".git").exists():
+            self.skipTest("the sources are not a git checkout")
+        self.environment["CUDA_HOME"] = str(self.folder / "no-toolkit")
+        self.assert_pip_installs(f"git+{ROOT.as_uri()}#subdirectory=tools/wheel")
