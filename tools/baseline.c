@@ -1,0 +1,100 @@
+/* An old finding excuses one new finding of its family, so a second fault in a function is new.
+ * The text of their source lines tells which of the two that is. */
+#include "tools/findings.h"
+
+#include "tools/files.h"
+#include "tools/formats/formats.h"
+#include "tools/source.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+enum {
+    MAX_BASELINE = 1 << 30
+};
+
+struct old_finding {
+    const char *fingerprint, *source;
+    enum severity severity;
+    bool taken;
+    struct old_finding *next; /* in its family */
+};
+
+enum likeness {
+    SAME_SOURCE,
+    SAME_FINGERPRINT,
+    SAME_FAMILY,
+    LIKENESS_COUNT
+};
+
+static const cJSON *read_report(const char *path) {
+    size_t size;
+    const char *text = read_all(open(path, O_RDONLY | O_CLOEXEC), MAX_BASELINE, &size);
+    if (!text) {
+        complain("%s: cannot read the baseline: %s", path, strerror(errno));
+        return NULL;
+    }
+    const cJSON *old = json_is_too_deep(text, size) ? NULL : json_parse(text, size);
+    int version = field_int(old, "version");
+    if (version > REPORT_VERSION)
+        complain("%s: baseline version %d is from a newer ctxsan; this one reads version %d", path,
+                 version, REPORT_VERSION);
+    else if (version != REPORT_VERSION || !cJSON_IsArray(field(old, "findings")))
+        complain("%s: not a baseline%s; write one with `ctxsan report --format json`", path,
+                 memchr(text, '\0', size) ? " in UTF-8" : "");
+    else
+        return old;
+    return NULL;
+}
+
+static struct old_finding **family_of(struct map *families, const char *fingerprint) {
+    return (struct old_finding **)map_slot(families, fingerprint,
+                                           strnlen(fingerprint, FAMILY_LENGTH));
+}
+
+static bool claim(struct old_finding *old, const struct finding *finding, const char *source,
+                  enum likeness likeness) {
+    for (; old; old = old->next) {
+        bool alike = likeness == SAME_SOURCE ? source && old->source == source
+                     : likeness == SAME_FINGERPRINT
+                         ? !strcmp(old->fingerprint, finding->fingerprint)
+                         : true;
+        if (alike && !old->taken && old->severity >= finding->severity)
+            return old->taken = true;
+    }
+    return false;
+}
+
+bool baseline_apply(struct report *report, const char *path) {
+    const cJSON *baseline = read_report(path);
+    if (!baseline)
+        return false;
+    struct map families = {0};
+    for (const cJSON *item = field_items(baseline, "findings"); item; item = item->next) {
+        struct old_finding *old = pool_alloc(sizeof *old);
+        old->fingerprint = field_text(item, "fingerprint");
+        old->source = field_text(item, "source");
+        report->fixed++;
+        if (!old->fingerprint ||
+            !severity_from_name(field_text_or(item, "severity", "error"), &old->severity))
+            return complain("%s: finding %zu has no fingerprint or a bad severity", path,
+                            report->fixed);
+        old->next = *family_of(&families, old->fingerprint);
+        *family_of(&families, old->fingerprint) = old;
+    }
+    for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
+        for (size_t i = 0; i < report->findings.count; i++) {
+            struct finding *finding = report->findings.items[i];
+            const struct frame *lead = finding_cause(report, finding)->lead;
+            if (!finding->in_baseline &&
+                claim(*family_of(&families, finding->fingerprint), finding,
+                      intern(source_text(report, finding->process, lead)), likeness)) {
+                finding->in_baseline = true;
+                report->known++;
+                report->fixed--;
+            }
+        }
+    }
+    return true;
+}

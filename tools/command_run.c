@@ -1,0 +1,148 @@
+#include "tools/commands.h"
+
+#include "tools/files.h"
+#include "tools/findings.h"
+#include "tools/formats/formats.h"
+#include "tools/launch.h"
+#include "tools/log.h"
+#include "tools/preload.h"
+#include "tools/status.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/random.h>
+#include <sys/wait.h>
+#include <time.h>
+#include <unistd.h>
+
+static void complain_of_option(const char *line) {
+    complain("%s", starts_with(line, "ctxsan: ") ? line + strlen("ctxsan: ") : line);
+}
+
+/* Whether `path`, which need not exist yet, can be written. With `parents` they can be missing. */
+static bool is_writable(const char *path, bool parents) {
+    if (!access(path, W_OK))
+        return true;
+    if (errno != ENOENT || !strcmp(path, "/"))
+        return false;
+    const char *parent = path_join(path, "..");
+    parent = *parent ? parent : ".";
+    return parents && strcmp(path, ".") != 0 ? is_writable(parent, true) : !access(parent, W_OK);
+}
+
+/* What would spoil the report is better found before a long run than after it. */
+static bool check_inputs(const struct settings *settings) {
+    const char *folder = settings->options.dir, *output = settings->output;
+    struct stat status;
+    if (!stat(folder, &status) && !S_ISDIR(status.st_mode))
+        return complain("cannot write logs to %s: it is not a folder", folder);
+    if (!is_writable(folder, true))
+        return complain("cannot write logs to %s: %s; choose another with --dir", folder,
+                        strerror(errno));
+    if (output && !stat(output, &status) && S_ISDIR(status.st_mode))
+        return complain("cannot write the report to %s: it is a folder", output);
+    if (output && strcmp(output, "-") != 0 && !is_writable(output, path_within(output, folder)))
+        return complain("cannot write the report to %s: %s", output, strerror(errno));
+    return report_judge(report_new(settings));
+}
+
+static void name_run(struct settings *settings) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    settings->since = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    settings->run_is_unique = !*settings->options.run;
+    if (settings->run_is_unique) {
+        char date[32];
+        unsigned salt = (unsigned)getpid();
+        if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) < 0)
+            salt ^= (unsigned)now.tv_nsec;
+        strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime(&now.tv_sec));
+        snprintf(settings->options.run, sizeof settings->options.run, "%s-%08x", date, salt);
+    }
+    settings->run = settings->options.run;
+    setenv(option_table[OPTION_RUN].variable, settings->run, true);
+}
+
+/* So that a wrapper script may change its folder before it starts the program. */
+static void export_absolute(enum option_id id, const char *path) {
+    char cwd[PATH_MAX];
+    if (*path && *path != '/' && getcwd(cwd, sizeof cwd))
+        setenv(option_table[id].variable, pool_format("%s/%s", cwd, path), true);
+}
+
+static void append_ending(const char *path, int wait_status) {
+    int fd = open(path, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
+    char last = '\n';
+    /* The process may have died in the middle of a line. */
+    bool whole = fd < 0 || pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) < 1 || last == '\n';
+    bool killed = WIFSIGNALED(wait_status);
+    if (fd < 0 || dprintf(fd, "%s{\"type\":\"ended\",\"%s\":%d}\n", whole ? "" : "\n",
+                          killed ? "signal" : "status",
+                          killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)) < 0)
+        complain("%s: cannot record how the program ended: %s", path, strerror(errno));
+    if (fd >= 0)
+        close(fd);
+}
+
+static bool record_ending(const struct settings *settings, struct outcome outcome) {
+    struct log_list logs = {0};
+    if (!logs_find(settings, &logs))
+        return false;
+    for (size_t i = logs.count; i--;) {
+        const struct process *process = logs.items[i].process;
+        if (process->pid == outcome.pid && process->ppid == getpid() &&
+            process->start >= settings->since && !strcmp(process->run, settings->run)) {
+            append_ending(process->path, outcome.wait_status);
+            break;
+        }
+    }
+    return true;
+}
+
+static int run_and_report(struct settings *settings) {
+    char **program = settings->operands;
+    const char *path = program_path(program[0]);
+    const char *obstacle = path ? program_obstacle(path) : NULL;
+    if (obstacle)
+        complain("%s %s; only the programs that it starts can be checked", path, obstacle);
+
+    struct outcome outcome = launch(program);
+    if (outcome.error) {
+        complain("cannot run %s: %s", program[0], strerror(outcome.error));
+        return outcome.error == ENOENT ? STATUS_NOT_FOUND : STATUS_CANNOT_EXECUTE;
+    }
+    /* A closed stderr or a file-size limit must not replace the program's status. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    while (*settings->operands)
+        settings->operands++;
+    struct report *report = record_ending(settings, outcome) ? report_load(settings) : NULL;
+    int status = report ? report_write(report, stderr) : STATUS_BAD_INPUT;
+    if (WIFSIGNALED(outcome.wait_status))
+        return STATUS_SIGNAL_BASE + WTERMSIG(outcome.wait_status);
+    return WEXITSTATUS(outcome.wait_status) ? WEXITSTATUS(outcome.wait_status) : status;
+}
+
+int command_run(int count, char **arguments) {
+    struct settings settings;
+    settings_init(&settings);
+    if (!settings_parse(&settings, COMMAND_RUN, count, arguments))
+        return STATUS_BAD_INPUT;
+    if (settings.help)
+        return print_help("run");
+    if (!*settings.operands) {
+        complain("no program to run; try `ctxsan run -- ./app`");
+        return STATUS_BAD_INPUT;
+    }
+    options_init(&settings.options);
+    if (options_read(&settings.options, environ, complain_of_option) || !check_inputs(&settings) ||
+        !preload_shim())
+        return STATUS_BAD_INPUT;
+    name_run(&settings);
+    export_absolute(OPTION_DIR, settings.options.dir);
+    export_absolute(OPTION_SUPPRESSIONS, settings.options.suppressions);
+    return run_and_report(&settings);
+}

@@ -1,0 +1,99 @@
+/* Leaks, strays and churn: the logs' side of lib/census.h. */
+#include "tools/findings.h"
+
+#include "tools/contexts.h"
+#include "tools/describe.h"
+
+struct derivation {
+    struct report *report;
+    const struct process *process;
+};
+
+static void cite(struct finding *finding, struct context *context, const char *role,
+                 const struct event *event) {
+    if (context && (!finding->contexts.count || finding->contexts.items[0] != context))
+        finding->contexts.items[finding->contexts.count++] = context;
+    finding->events.items[finding->events.count++] = (struct finding_event){role, *event, context};
+}
+
+static void add_fault(void *user, const struct census_fault *fault) {
+    const struct derivation *derivation = user;
+    struct context *contexts[2];
+    struct finding_event events[2];
+    struct finding finding = {.check = fault->check,
+                              .severity = fault->severity,
+                              .count = fault->count,
+                              .message = fault->message,
+                              .help = fault->help,
+                              .process = derivation->process,
+                              .contexts.items = contexts,
+                              .events.items = events};
+    struct context *context = fault->context ? (struct context *)fault->context->source : NULL;
+    if (context) {
+        cite(&finding, context, describe_beginning(context), &context->began);
+    } else {
+        const struct reference *reference = fault->reference->source;
+        cite(&finding, reference->context, "retained", &reference->event);
+    }
+    if (fault->working) {
+        struct context *working = (struct context *)fault->working->source;
+        cite(&finding, working, "opened for the work", &working->began);
+    } else if (context && context->end && fault->check == CHECK_CONTEXT_CHURN) {
+        cite(&finding, context, describe_step(context, context->end), &context->end->event);
+    }
+    finding.time = events[0].event.time;
+    const struct finding *added = findings_add(derivation->report, &finding);
+    if (context && fault->check == CHECK_STRAY_CONTEXT && added && !added->suppressed_by) {
+        context->stray = true;
+        if (context_memory(context) != UNKNOWN)
+            context->device->wasted += context_memory(context);
+    }
+}
+
+/* Events without a stack must not pass for one call site. */
+static uint64_t or_unique(uint64_t hash, const void *record) {
+    return hash ? hash : (uintptr_t)record;
+}
+
+static struct census_context count_context(struct report *report, const struct context *context) {
+    const struct stack *stack = event_stack(report, &context->began);
+    return (struct census_context){.source = context,
+                                   .id = (uint32_t)context->id,
+                                   .kind = context->kind,
+                                   .device = context->device->ordinal,
+                                   .adopted = context->adopted,
+                                   .ended = context->end,
+                                   .worked = context->worked,
+                                   .site = or_unique(stack->site_hash, context),
+                                   .stack = or_unique(stack->hash, context),
+                                   .ended_at = context->end ? context->end->event.time : 0,
+                                   .worked_at = context->worked_at,
+                                   .cost = context_cost(context) > 0 ? context_cost(context) : 0};
+}
+
+void findings_derive(struct report *report, const struct process *process) {
+    struct census census = {
+        .contexts = pool_resize(NULL, process->contexts.count * sizeof *census.contexts),
+        .references = pool_resize(NULL, process->references.count * sizeof *census.references),
+        .ending = process->ending,
+        .lost_records = process->lost_records,
+        .report = add_fault,
+        .user = &(struct derivation){report, process},
+    };
+    for (size_t i = 0; i < process->contexts.count; i++)
+        census.contexts[census.context_count++] = count_context(report, context_at(process, i));
+    for (size_t i = 0; i < process->references.count; i++) {
+        const struct reference *reference = process->references.items[i].record;
+        if (reference->count && reference->clearings == reference->device->clearings)
+            census.references[census.reference_count++] = (struct census_reference){
+                .source = reference,
+                .device = reference->device->ordinal,
+                .thread = (int)reference->event.thread->tid,
+                .site = or_unique(event_stack(report, &reference->event)->site_hash, reference),
+                .holder = reference->holder,
+                .count = reference->count};
+    }
+    census_check(&census);
+    pool_free(census.contexts);
+    pool_free(census.references);
+}

@@ -1,0 +1,33 @@
+/* The phrases that every format shares. They are in the pool, and not yet made inert. */
+#pragma once
+
+#include "tools/contexts.h"
+
+const char *describe_count(uint64_t count, const char *singular, const char *plural);
+const char *describe_duration(int64_t nanoseconds);
+const char *describe_size(int64_t bytes);
+const char *describe_date(int64_t nanoseconds);
+const char *describe_command(const char *const *arguments, size_t count);
+
+const char *describe_thread(const struct thread *thread);
+const char *describe_process(const struct process *process);
+const char *describe_processes(const struct process_list *list); /* "ranks 1-7, 9" */
+const char *describe_ending(const struct process *process);
+
+/* A frame is shown as its function and its place: "server.c:88", or "libfoo.so+0x1a2b". */
+const char *describe_function(const struct frame *frame);
+const char *describe_file(const struct report *report, const struct frame *frame);
+const char *describe_place(const struct report *report, const struct frame *frame);
+
+/* "created, GPU 0 (NVIDIA H200), CUPTI context 2, device 0" */
+const char *describe_context(const struct process *process, const struct context *context);
+const char *describe_opening(const struct report *report, struct opening opening);
+const char *describe_state(const struct process *process, const struct context *context);
+const char *describe_resource(const struct process *process, const struct resource *resource);
+
+/* Roles, which read well before "by cuCtxCreate". */
+const char *describe_role(const struct finding *finding, size_t event);
+const char *describe_beginning(const struct context *context);
+const char *describe_step(const struct context *context, const struct step *step);
+
+const char *describe_verdict(const struct report *report);

@@ -1,0 +1,73 @@
+#include "tools/files.h"
+
+#include "tools/pool.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+int open_regular(const char *path, struct stat *status) {
+    if (stat(path, status) || !S_ISREG(status->st_mode))
+        return -1;
+    return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
+}
+
+char *read_all(int fd, size_t limit, size_t *size) {
+    if (fd < 0)
+        return NULL;
+    size_t capacity = 4096;
+    char *text = pool_resize(NULL, capacity + 1);
+    ssize_t got;
+    *size = 0;
+    while ((got = read(fd, text + *size, capacity - *size)) > 0 && (*size += (size_t)got) <= limit)
+        if (*size == capacity)
+            text = pool_resize(text, (capacity *= 2) + 1);
+    int error = got < 0 ? errno : EFBIG;
+    close(fd);
+    if (got) {
+        pool_free(text);
+        errno = error;
+        return NULL;
+    }
+    text[*size] = '\0';
+    return text;
+}
+
+char *path_join(const char *folder, const char *path) {
+    char *joined = folder && *folder && *path != '/' ? pool_format("%s/%s", folder, path)
+                                                     : pool_format("%s", path);
+    char *root = joined + (*joined == '/'), *end = root;
+    for (const char *step = root; *step; step += *step == '/') {
+        size_t length = strcspn(step, "/");
+        bool up = length == 2 && starts_with(step, "..");
+        if (up && end > root) {
+            while (end > root && *--end != '/')
+                continue;
+        } else if (length > 1 || (length && *step != '.')) {
+            if (end > joined && end[-1] != '/')
+                *end++ = '/';
+            end = (char *)memmove(end, step, length) + length;
+            if (up)
+                root = end;
+        }
+        step += length;
+    }
+    *end = '\0';
+    return joined;
+}
+
+const char *path_within(const char *path, const char *folder) {
+    if (!folder || !starts_with(path, folder) || path[strlen(folder)] != '/')
+        return NULL;
+    return path + strlen(folder) + 1;
+}
+
+bool starts_with(const char *text, const char *prefix) {
+    return !strncmp(text, prefix, strlen(prefix));
+}
+
+bool ends_with(const char *text, const char *suffix) {
+    size_t length = strlen(text), wanted = strlen(suffix);
+    return length >= wanted && !strcmp(text + length - wanted, suffix);
+}

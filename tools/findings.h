@@ -1,0 +1,30 @@
+/* From what the logs hold to the report's list of findings. */
+#pragma once
+
+#include "tools/report.h"
+
+/* Adds the findings that lib/census.h draws from a process's whole story. */
+void findings_derive(struct report *report, const struct process *process);
+
+/* Applies severity overrides and suppressions, and folds `occurrence` into the finding of its
+ * check, severity and cause. It is copied. Returns that finding, or NULL if its check is off. */
+const struct finding *findings_add(struct report *report, const struct finding *occurrence);
+
+/* Orders the findings, and gives each its fingerprint. */
+void findings_finish(struct report *report);
+
+/* The stack of the event to blame; it may be empty. */
+const struct stack *finding_cause(struct report *report, const struct finding *finding);
+
+/* A fingerprint is a family, a dash and a number. One function's faults of one check are a family.
+ */
+enum {
+    FAMILY_LENGTH = 16
+};
+
+/* Marks the findings that the JSON report at `path` has too. Returns false after a complaint. */
+bool baseline_apply(struct report *report, const char *path);
+
+/* Adds a file's rules. Complains of every bad line, and then returns false. */
+bool rules_load(struct report *report, const char *path);
+struct rule *rules_match(struct report *report, const struct finding *finding);

@@ -1,0 +1,48 @@
+#include "tools/formats/formats.h"
+
+#include "tools/formats/text.h"
+#include "tools/status.h"
+
+#include <errno.h>
+#include <string.h>
+
+static void (*const writers[])(struct report *report, FILE *file) = {
+    [FORMAT_TEXT] = format_text,   [FORMAT_JSON] = format_json,
+    [FORMAT_HTML] = format_html,   [FORMAT_TRACE] = format_trace,
+    [FORMAT_SARIF] = format_sarif, [FORMAT_SUPPRESSIONS] = format_suppressions,
+};
+
+static bool has_context(const struct report *report, int64_t id) {
+    for (size_t i = 0; i < report->processes.count; i++)
+        if (id_table_find(&report->processes.items[i]->contexts, id))
+            return true;
+    return false;
+}
+
+int report_write(struct report *report, FILE *usual) {
+    const struct settings *settings = report->settings;
+    bool one_context = settings->context != UNKNOWN && report->processes.count;
+    if (one_context && !has_context(report, settings->context)) {
+        complain("no process of this run has a context #%ld", settings->context);
+        return STATUS_BAD_INPUT;
+    }
+    const char *path = settings->output;
+    bool to_file = path && strcmp(path, "-") != 0;
+    FILE *file = to_file ? fopen(path, "we") : path ? stdout : usual;
+    if (file && one_context && settings->format == FORMAT_TEXT)
+        format_life(report, file);
+    else if (file)
+        writers[settings->format](report, file);
+    bool failed = !file || fflush(file) || ferror(file);
+    if ((file && to_file && fclose(file)) || failed) {
+        complain("cannot write the report%s%s: %s", to_file ? " to " : "", to_file ? path : "",
+                 strerror(errno));
+        return STATUS_BAD_INPUT;
+    }
+    if (to_file) {
+        struct printer out = printer_for(stderr, settings->colour);
+        text_verdict(&out, report);
+        print_line(&out, STYLE_PLAIN, "ctxsan: wrote %s", path);
+    }
+    return report_status(report);
+}

@@ -1,0 +1,170 @@
+#include "tools/formats/json_parts.h"
+
+#include "tools/contexts.h"
+#include "tools/describe.h"
+#include "tools/findings.h"
+#include "tools/source.h"
+
+enum {
+    EXCERPT_REACH = 3
+};
+
+static void frame_members(struct json *json, const struct report *report,
+                          const struct frame *frame) {
+    json_text(json, "function", frame->function);
+    json_text(json, "file", frame->file);
+    json_number(json, "line", frame->line ? frame->line : UNKNOWN);
+    json_text(json, "module", frame->binary ? path_base(frame->binary->path) : NULL);
+    if (frame->python)
+        json_flag(json, "python", true);
+    else
+        json_handle(json, "offset", frame->offset);
+    if (frame->inlined)
+        json_flag(json, "inlined", true);
+    if (frame->binary && frame->binary->state == BINARY_REBUILT)
+        json_flag(json, "rebuilt", true);
+    if (json->in_html)
+        json_text(json, "place", describe_place(report, frame));
+}
+
+void json_frame(struct json *json, const char *key, const struct report *report,
+                const struct frame *frame) {
+    if (!frame) {
+        json_null(json, key);
+        return;
+    }
+    json_open_line(json, key, '{');
+    frame_members(json, report, frame);
+    json_close(json, '}');
+}
+
+static void write_stack(struct json *json, const struct report *report, const struct stack *stack) {
+    static const char *const origins[] = {
+        [ORIGIN_USER] = "user",       [ORIGIN_PACKAGE] = "package",
+        [ORIGIN_NVIDIA] = "nvidia",   [ORIGIN_RUNTIME] = "runtime",
+        [ORIGIN_BINDING] = "binding", [ORIGIN_INTERPRETER] = "interpreter",
+        [ORIGIN_SYSTEM] = "system"};
+    static const char *const views[] = {
+        [VIEW_FOLDED] = "folded", [VIEW_SHOWN] = "shown", [VIEW_VIA] = "via"};
+    json_open(json, "stack", '[');
+    for (size_t i = 0; i < stack->entries.count; i++) {
+        const struct stack_entry *entry = &stack->entries.items[i];
+        json_open_line(json, NULL, '{');
+        frame_members(json, report, entry->frame);
+        json_text(json, "origin", origins[entry->origin]);
+        if (json->in_html)
+            json_text(json, "view", views[entry->view]);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_excerpt(struct json *json, struct report *report, const struct process *process,
+                          const struct frame *frame) {
+    json_open(json, "excerpt", '[');
+    for (int64_t step = -EXCERPT_REACH; frame && step <= EXCERPT_REACH; step++) {
+        const char *text = source_line(report, process, frame, (int)(frame->line + step));
+        if (!text)
+            continue;
+        json_open(json, NULL, '[');
+        json_number(json, NULL, frame->line + step);
+        json_text(json, NULL, text);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
+void json_event(struct json *json, struct report *report, const struct process *process,
+                const struct finding_event *event) {
+    const struct stack *stack = event_stack(report, &event->event);
+    json_open(json, NULL, '{');
+    json_text(json, "role", event->role);
+    json_text(json, "call", event->event.call);
+    json_number(json, "context", event->context ? event->context->id : UNKNOWN);
+    json_number(json, "thread", event->event.thread->tid);
+    json_text(json, "thread_name", event->event.thread->name);
+    json_handle(json, "pthread", event->event.thread->pthread);
+    json_number(json, "time", event->event.time);
+    json_flag(json, "reused", event->event.reused);
+    json_text(json, "library", stack->site ? stack->site->library : NULL);
+    json_frame(json, "site", report, stack->lead);
+    write_stack(json, report, stack);
+    if (json->in_html)
+        write_excerpt(json, report, process, stack->lead);
+    json_close(json, '}');
+}
+
+static void write_resource(struct json *json, const struct process *process,
+                           const struct resource *resource) {
+    json_open_line(json, NULL, '{');
+    json_text(json, "kind", resource->kind);
+    json_handle(json, "handle", resource->handle);
+    json_number(json, "context", resource->context);
+    json_text(json, "library", resource->library);
+    json_number(json, "size", resource->size);
+    json_number(json, "cupti_id", real_cupti_id(process, resource->cupti_id));
+    if (process_has_stand_in_cupti(process))
+        json_number(json, "stand_in_id", resource->cupti_id);
+    json_close(json, '}');
+}
+
+static void write_whereabouts(struct json *json, const struct process_list *processes) {
+    json_open_line(json, "processes", '[');
+    for (size_t i = 0; i < processes->count; i++)
+        json_number(json, NULL, (int64_t)processes->items[i]->index);
+    json_close(json, ']');
+    json_open_line(json, "ranks", '[');
+    for (size_t i = 0; i < processes->count; i++)
+        if (!i || processes->items[i]->rank != processes->items[i - 1]->rank)
+            if (processes->items[i]->rank != UNKNOWN)
+                json_number(json, NULL, processes->items[i]->rank);
+    json_close(json, ']');
+}
+
+/* The page shows the same phrases as the text report. */
+static void write_phrases(struct json *json, const struct finding *finding) {
+    json_text(json, "where", describe_processes(&finding->processes));
+    json_open(json, "subjects", '[');
+    for (size_t i = 0; i < finding->contexts.count; i++)
+        json_text(json, NULL,
+                  pool_format("context #%lld: %s", (long long)finding->contexts.items[i]->id,
+                              describe_context(finding->process, finding->contexts.items[i])));
+    for (size_t i = 0; i < finding->resources.count; i++)
+        json_text(json, NULL, describe_resource(finding->process, &finding->resources.items[i]));
+    json_close(json, ']');
+}
+
+void json_finding(struct json *json, struct report *report, const struct finding *finding) {
+    const struct stack *cause = finding_cause(report, finding);
+    json_open(json, NULL, '{');
+    json_text(json, "check", checks[finding->check].name);
+    json_text(json, "severity", severity_names[finding->severity]);
+    json_number(json, "count", (int64_t)finding->count);
+    json_text(json, "message", finding->message);
+    json_text(json, "help", finding->help);
+    json_text(json, "fingerprint", finding->fingerprint);
+    if (report->settings->baseline)
+        json_flag(json, "new", !finding->in_baseline);
+    if (finding->suppressed_by)
+        json_text(json, "rule", finding->suppressed_by->text);
+    json_text(json, "library", cause->site ? cause->site->library : NULL);
+    json_text(json, "source", source_text(report, finding->process, cause->lead));
+    json_number(json, "time", finding->time);
+    write_whereabouts(json, &finding->processes);
+    json_open_line(json, "contexts", '[');
+    for (size_t i = 0; i < finding->contexts.count; i++)
+        json_number(json, NULL, finding->contexts.items[i]->id);
+    json_close(json, ']');
+    json_open(json, "resources", '[');
+    for (size_t i = 0; i < finding->resources.count; i++)
+        write_resource(json, finding->process, &finding->resources.items[i]);
+    json_close(json, ']');
+    json_number(json, "cause", finding->events.count ? (int64_t)finding->cause : UNKNOWN);
+    json_open(json, "events", '[');
+    for (size_t i = 0; i < finding->events.count; i++)
+        json_event(json, report, finding->process, &finding->events.items[i]);
+    json_close(json, ']');
+    if (json->in_html)
+        write_phrases(json, finding);
+    json_close(json, '}');
+}

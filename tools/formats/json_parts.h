@@ -1,0 +1,13 @@
+/* The objects of the JSON report. */
+#pragma once
+
+#include "tools/json_write.h"
+#include "tools/report.h"
+
+/* Null when there is no frame. */
+void json_frame(struct json *json, const char *key, const struct report *report,
+                const struct frame *frame);
+void json_event(struct json *json, struct report *report, const struct process *process,
+                const struct finding_event *event);
+void json_finding(struct json *json, struct report *report, const struct finding *finding);
+void json_process(struct json *json, struct report *report, const struct process *process);

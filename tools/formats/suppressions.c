@@ -1,0 +1,56 @@
+/* --gen-suppressions: a rule for each finding, as narrow as it can be and still outlive edits. */
+#include "tools/describe.h"
+#include "tools/findings.h"
+#include "tools/formats/formats.h"
+#include "tools/unicode.h"
+
+#include <string.h>
+
+/* What a line of text cannot hold is left to a wildcard. */
+static const char *as_pattern(const char *name) {
+    char *pattern = pool_alloc(2 * strlen(name) + 1), *end = pattern;
+    while (*name) {
+        const char *start = name;
+        uint32_t character = unicode_next(&name);
+        if (!unicode_is_inert(character) || (character == ' ' && (end == pattern || !*name))) {
+            *end++ = '*';
+            continue;
+        }
+        if (character == '*' || character == '\\' || character == '#')
+            *end++ = '\\';
+        end = mempcpy(end, start, (size_t)(name - start));
+    }
+    return pattern;
+}
+
+static const char *choose_pattern(const struct frame *frame) {
+    if (!frame)
+        return "*";
+    /* A rule matches any frame, so these two names would hide every fault of the check. */
+    bool outermost = frame->function &&
+                     (!strcmp(frame->function, "main") || !strcmp(frame->function, "<module>"));
+    if (frame->line && (outermost || !frame->function))
+        return pool_format("%s:%d", as_pattern(path_base(frame->file)), frame->line);
+    const char *name = frame->function ? frame->function : frame->library;
+    return name && *name ? as_pattern(name) : "*";
+}
+
+void format_suppressions(struct report *report, FILE *file) {
+    const struct printer out = {file, false};
+    struct map written = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = report->findings.items[i];
+        if (finding->in_baseline ||
+            (finding->severity == SEVERITY_NOTE && report->settings->fail_on != SEVERITY_NOTE))
+            continue;
+        const struct frame *lead = finding_cause(report, finding)->lead;
+        const char *rule = pool_format("%s:%s", checks[finding->check].name, choose_pattern(lead));
+        void **seen = map_slot(&written, rule, strlen(rule));
+        if (*seen)
+            continue;
+        *seen = report;
+        print_line(&out, STYLE_PLAIN, "# %s: %s", lead ? describe_place(report, lead) : "no stack",
+                   finding->message);
+        print_line(&out, STYLE_PLAIN, "%s", rule);
+    }
+}

@@ -1,0 +1,20 @@
+/* The parts of the text report, which --context and --follow use too. */
+#pragma once
+
+#include "tools/report.h"
+#include "tools/table.h"
+
+/* Ends the event's heading, which the caller may have begun, and prints its stack. */
+void text_event(const struct printer *out, struct report *report, const struct process *process,
+                const char *role, const struct event *event);
+
+void text_finding(const struct printer *out, struct report *report, const struct finding *finding);
+void text_findings(const struct printer *out, struct report *report);
+void text_caveats(const struct printer *out, const struct report *report);
+void text_verdict(const struct printer *out, const struct report *report);
+
+void text_contexts(const struct printer *out, struct report *report);
+void text_gpus(const struct printer *out, const struct report *report);
+
+/* The contexts alive in running processes, counted by the line that opened them. */
+struct table text_live_table(struct report *report);

@@ -1,0 +1,117 @@
+#include "tools/json_read.h"
+
+#include "tools/map.h"
+
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* cJSON makes two or three allocations a field. Serving them from one buffer, which the next
+ * parse reuses, halves the time of a report. What does not fit gets a block of its own. */
+static _Alignas(8) char scratch[256 << 10];
+static size_t scratch_used;
+static void **overflow;
+
+static void *scratch_alloc(size_t size) {
+    size = (size + 7) & ~(size_t)7;
+    if (size <= sizeof scratch - scratch_used) {
+        scratch_used += size;
+        return scratch + scratch_used - size;
+    }
+    void **block = malloc(sizeof *block + size);
+    if (!block)
+        return NULL;
+    *block = overflow;
+    overflow = block;
+    return block + 1;
+}
+
+static void scratch_keep(void *block) {
+    (void)block;
+}
+
+static void scratch_reset(void) {
+    scratch_used = 0;
+    for (void **next; overflow; overflow = next) {
+        next = *overflow;
+        free(overflow);
+    }
+}
+
+bool json_is_too_deep(const char *text, size_t length) {
+    /* Most records have no inner object or array, which is quick to see. */
+    if (!length || (!memchr(text + 1, '{', length - 1) && !memchr(text, '[', length)))
+        return false;
+    long depth = 0;
+    bool quoted = false;
+    for (size_t i = 0; i < length; i++) {
+        if (text[i] == '"')
+            quoted = !quoted;
+        else if (quoted)
+            i += text[i] == '\\';
+        else if (text[i] == '}' || text[i] == ']')
+            depth--;
+        else if ((text[i] == '{' || text[i] == '[') && ++depth > MAX_NESTING)
+            return true;
+    }
+    return false;
+}
+
+const cJSON *json_parse(const char *text, size_t length) {
+    scratch_reset();
+    cJSON_InitHooks(&(cJSON_Hooks){scratch_alloc, scratch_keep});
+    if (memchr(text, '\0', length))
+        return NULL;
+    const cJSON *object = cJSON_ParseWithLengthOpts(text, length + 1, NULL, true);
+    return cJSON_IsObject(object) ? object : NULL;
+}
+
+const cJSON *field(const cJSON *object, const char *name) {
+    for (const cJSON *item = object ? object->child : NULL; item; item = item->next)
+        if (item->string && item->string[0] == name[0] && !strcmp(item->string, name))
+            return item;
+    return NULL;
+}
+
+const cJSON *field_items(const cJSON *object, const char *name) {
+    const cJSON *array = field(object, name);
+    return array ? array->child : NULL;
+}
+
+bool field_flag(const cJSON *object, const char *name) {
+    return cJSON_IsTrue(field(object, name));
+}
+
+/* Beyond 2^53 a double is no longer exact; the limit also keeps sums from overflowing. */
+int64_t item_number(const cJSON *item) {
+    if (!cJSON_IsNumber(item) || !(item->valuedouble >= 0 && item->valuedouble <= 0x1p53))
+        return UNKNOWN;
+    return (int64_t)item->valuedouble;
+}
+
+int64_t field_number(const cJSON *object, const char *name) {
+    return item_number(field(object, name));
+}
+
+int field_int(const cJSON *object, const char *name) {
+    int64_t number = field_number(object, name);
+    return number <= INT_MAX ? (int)number : UNKNOWN;
+}
+
+uint64_t field_hex(const cJSON *object, const char *name) {
+    const char *text = field_peek(object, name);
+    return text ? strtoull(text, NULL, 16) : 0;
+}
+
+const char *field_peek(const cJSON *object, const char *name) {
+    return cJSON_GetStringValue(field(object, name));
+}
+
+const char *field_text(const cJSON *object, const char *name) {
+    return intern(field_peek(object, name));
+}
+
+const char *field_text_or(const cJSON *object, const char *name, const char *fallback) {
+    const char *text = field_peek(object, name);
+    return intern(text ? text : fallback);
+}

@@ -1,0 +1,47 @@
+/* Finding and reading logs; docs/log-format.md describes them. */
+#pragma once
+
+#include "tools/lines.h"
+#include "tools/report.h"
+
+enum {
+    LOG_VERSION = 1
+};
+
+/* A log whose header has been read. */
+struct log {
+    struct process *process;
+    struct lines lines; /* fd is -1 between log_read_header and log_read_records, unless it cannot
+                           be reopened */
+    uint64_t size;
+    bool named; /* on the command line, and not found in a folder */
+};
+
+struct log_list {
+    struct log *items;
+    size_t count;
+};
+
+enum log_opening {
+    LOG_OPENED,
+    LOG_EMPTY,
+    LOG_FOREIGN,
+    LOG_REFUSED
+};
+
+/* Reads the header. Unless the log is opened, `*problem` is a line that names the file. */
+enum log_opening log_read_header(struct log *log, const char *path, const char **problem);
+
+/* Reads the records. Returns false after a complaint. */
+bool log_read_records(struct log *log, struct report *report);
+
+/* Takes in one record. Returns what is wrong with it, or NULL. */
+const char *log_apply_record(struct report *report, struct process *process, const cJSON *record);
+
+/* Every log in the folders and files that `settings` name, the oldest first. */
+bool logs_find(const struct settings *settings, struct log_list *logs);
+
+/* Keeps those of the run, rank and process asked for, in the order of their ranks. */
+bool logs_choose(struct report *report, struct log_list *logs);
+
+void logs_print_runs(const struct printer *out, const struct log_list *logs);

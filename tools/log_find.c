@@ -1,0 +1,186 @@
+/* Which logs make up the report. */
+#include "tools/log.h"
+
+#include "tools/describe.h"
+#include "tools/files.h"
+#include "tools/table.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct search {
+    const struct settings *settings;
+    struct log_list *logs;
+    struct map seen;
+};
+
+static bool is_output(const struct settings *settings, const struct stat *status) {
+    struct stat output;
+    return settings->output && !stat(settings->output, &output) &&
+           output.st_dev == status->st_dev && output.st_ino == status->st_ino;
+}
+
+static bool add_log(struct search *search, const char *path, const struct stat *status,
+                    bool named) {
+    const uint64_t identity[] = {status->st_dev, status->st_ino};
+    void **seen = map_slot(&search->seen, identity, sizeof identity);
+    if (*seen)
+        return true;
+    *seen = search;
+
+    struct log log;
+    const char *problem;
+    enum log_opening opening = log_read_header(&log, path, &problem);
+    if (opening == LOG_OPENED) {
+        if (is_output(search->settings, status))
+            return complain("%s: the report would overwrite this log", path);
+        log.named = named;
+        ARRAY_ADD(*search->logs, log);
+        return true;
+    }
+    /* `ctxsan run` answers only for what its program wrote, whatever else the folder holds. */
+    if (status->st_mtime + 1 < search->settings->since / 1000000000 ||
+        (search->settings->since && opening != LOG_EMPTY))
+        return true;
+    bool ours = opening == LOG_REFUSED || starts_with(path_base(path), "ctxsan-");
+    if (named || (ours && opening != LOG_EMPTY))
+        return complain("%s", problem);
+    if (!search->settings->follow)
+        complain("skipped %s", problem);
+    return true;
+}
+
+static int is_log_name(const struct dirent *entry) {
+    return ends_with(entry->d_name, ".jsonl");
+}
+
+static bool add_folder(struct search *search, const char *folder) {
+    struct dirent **entries;
+    int count = scandir(folder, &entries, is_log_name, alphasort);
+    if (count < 0)
+        return complain("%s: %s", folder, strerror(errno));
+    bool fine = true;
+    for (int i = 0; i < count; i++) {
+        struct stat status;
+        const char *path =
+            pool_format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
+        if (fine && !stat(path, &status) && S_ISREG(status.st_mode))
+            fine = add_log(search, path, &status, false);
+        free(entries[i]);
+    }
+    free(entries);
+    return fine;
+}
+
+static bool add_path(struct search *search, const char *path) {
+    struct stat status;
+    if (!stat(path, &status))
+        return S_ISDIR(status.st_mode) ? add_folder(search, path)
+                                       : add_log(search, path, &status, true);
+    /* The folder of logs is made only when a process calls CUDA. */
+    bool not_yet = search->settings->follow || !strcmp(path, search->settings->options.dir);
+    return (errno == ENOENT && not_yet) || complain("%s: %s", path, strerror(errno));
+}
+
+static int by_start(const void *left, const void *right) {
+    const struct process *a = ((const struct log *)left)->process;
+    const struct process *b = ((const struct log *)right)->process;
+    return a->start != b->start ? COMPARE(a->start, b->start) : strverscmp(a->path, b->path);
+}
+
+static int by_rank(const void *left, const void *right) {
+    unsigned a = (unsigned)((const struct log *)left)->process->rank; /* UNKNOWN goes last */
+    unsigned b = (unsigned)((const struct log *)right)->process->rank;
+    return a != b ? COMPARE(a, b) : by_start(left, right);
+}
+
+bool logs_find(const struct settings *settings, struct log_list *logs) {
+    struct search search = {settings, logs, {0}};
+    if (!*settings->operands && !add_path(&search, settings->options.dir))
+        return false;
+    for (char **path = settings->operands; *path; path++)
+        if (!add_path(&search, *path))
+            return false;
+    ARRAY_SORT(*logs, by_start);
+    return true;
+}
+
+struct run {
+    const struct process *first;
+    size_t processes;
+};
+
+struct run_list {
+    struct run **items;
+    size_t count;
+};
+
+/* In the order of their first processes. */
+static struct run_list list_runs(const struct log_list *logs, bool named_too) {
+    struct run_list runs = {0};
+    struct map by_name = {0};
+    for (size_t i = 0; i < logs->count; i++) {
+        const struct process *process = logs->items[i].process;
+        if (logs->items[i].named && !named_too)
+            continue;
+        struct run **slot = (struct run **)map_slot(&by_name, process->run, strlen(process->run));
+        if (!*slot) {
+            *slot = pool_alloc(sizeof **slot);
+            (*slot)->first = process;
+            ARRAY_ADD(runs, *slot);
+        }
+        (*slot)->processes++;
+    }
+    return runs;
+}
+
+static bool is_wanted(const struct settings *settings, const struct log *log, const char *run) {
+    const struct process *process = log->process;
+    return (process->run == run || settings->all_runs || (log->named && !settings->run)) &&
+           (settings->run_is_unique || process->start >= settings->since) &&
+           (settings->rank == UNKNOWN || process->rank == settings->rank) &&
+           (settings->pid == UNKNOWN || process->pid == settings->pid);
+}
+
+bool logs_choose(struct report *report, struct log_list *logs) {
+    const struct settings *settings = report->settings;
+    struct run_list runs = list_runs(logs, false);
+    const char *run = intern(settings->run);
+    if (!run && runs.count)
+        run = runs.items[runs.count - 1]->first->run;
+    if (!settings->run && !settings->all_runs && runs.count > 1)
+        report_caveat(report, NULL, "this is the latest of %zu runs; --list-runs shows them all",
+                      runs.count);
+
+    size_t found = logs->count;
+    logs->count = 0;
+    for (size_t i = 0; i < found; i++) {
+        if (is_wanted(settings, &logs->items[i], run))
+            logs->items[logs->count++] = logs->items[i];
+        else if (logs->items[i].lines.fd >= 0)
+            lines_close(&logs->items[i].lines);
+    }
+    if (found && !logs->count && !settings->since && !settings->follow)
+        return complain("no log is of the run, rank or process asked for; try --list-runs");
+    if (logs->count) {
+        report->start = logs->items[0].process->start;
+        report->first = logs->items[0].process;
+        report->run = list_runs(logs, true).count == 1 ? report->first->run : NULL;
+    }
+    ARRAY_SORT(*logs, by_rank);
+    return true;
+}
+
+void logs_print_runs(const struct printer *out, const struct log_list *logs) {
+    struct run_list runs = list_runs(logs, true);
+    struct table table = {0};
+    TABLE_ROW(&table, "run", "started", "processes", "command");
+    for (size_t i = 0; i < runs.count; i++) {
+        const struct process *first = runs.items[i]->first;
+        TABLE_ROW(&table, first->run, describe_date(first->start),
+                  pool_format("%zu", runs.items[i]->processes), first->command);
+    }
+    table_print(&table, out);
+}

@@ -1,0 +1,204 @@
+/* One log file: its header, its lines, and what to make of damage. */
+#include "tools/log.h"
+
+#include "tools/describe.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+
+enum {
+    MAX_NAMED_BAD_LINES = 5
+};
+
+static void read_overrides(struct process *process, const cJSON *header) {
+    for (const cJSON *item = field_items(header, "checks"); item; item = item->next) {
+        enum check check;
+        enum severity severity;
+        if (item->string && cJSON_IsString(item) && check_from_name(item->string, &check) &&
+            severity_from_name(item->valuestring, &severity)) {
+            process->overridden[check] = true;
+            process->override[check] = severity;
+        }
+    }
+}
+
+static struct process *read_header(const cJSON *header, const char *path) {
+    struct process *process = pool_alloc(sizeof *process);
+    int64_t seconds = field_number(header, "start_sec");
+    int nanoseconds = field_int(header, "start_nsec");
+    *process = (struct process){
+        .path = path,
+        .run = field_text_or(header, "run", ""),
+        .host = field_text_or(header, "host", "?"),
+        .cwd = field_text(header, "cwd"),
+        .suppressions = field_text(header, "suppressions"),
+        .pid = field_int(header, "pid"),
+        .ppid = field_int(header, "ppid"),
+        .rank = field_int(header, "rank"),
+        .local_rank = field_int(header, "local_rank"),
+        .start = seconds > 0 && seconds <= UINT32_MAX ? seconds * 1000000000 : 0,
+        .forked = field_flag(header, "forked"),
+        .traced = field_flag(header, "trace"),
+        .driver_version = UNKNOWN,
+        .cupti.version = UNKNOWN,
+        .ending = ENDING_UNKNOWN,
+        .status = UNKNOWN,
+        .signal = UNKNOWN,
+    };
+    process->start += nanoseconds > 0 ? nanoseconds : 0;
+    for (const cJSON *item = field_items(header, "command"); item; item = item->next)
+        if (cJSON_IsString(item))
+            ARRAY_ADD(process->arguments, intern(item->valuestring));
+    process->command = describe_command(process->arguments.items, process->arguments.count);
+    read_overrides(process, header);
+    return process;
+}
+
+static enum log_opening judge_header(struct log *log, const char *path, const char **problem) {
+    struct lines *lines = &log->lines;
+    enum line_status status = lines->fd < 0 ? LINE_FAILED : lines_next(lines);
+    if (status == LINE_FAILED) {
+        *problem = pool_format("%s: %s", path, strerror(errno));
+        return LOG_REFUSED;
+    }
+    const cJSON *header = NULL;
+    if (status == LINE_READ && !json_is_too_deep(lines->text, lines->length))
+        header = json_parse(lines->text, lines->length);
+    bool cut =
+        status == LINE_READ && !header && lines->unfinished &&
+        !strncmp(lines->text, "{\"type\":\"header\"", lines->length < 16 ? lines->length : 16);
+    if (status == LINE_END || cut) {
+        *problem =
+            pool_format("%s: %s", path, cut ? "it is cut short in its header" : "it is empty");
+        return LOG_EMPTY;
+    }
+    if (field_text(header, "format") != intern("ctxsan-log")) {
+        bool wide = status == LINE_READ &&
+                    memchr(lines->text, '\0', lines->length < 4 ? lines->length : 4) &&
+                    memchr(lines->text, '{', lines->length < 4 ? lines->length : 4);
+        *problem = pool_format("%s: not a ctxsan log: %s", path,
+                               wide ? "it is UTF-16, and a log is UTF-8"
+                                    : "its first line is not a log's header");
+        return LOG_FOREIGN;
+    }
+    int version = field_int(header, "version");
+    if (version != LOG_VERSION) {
+        *problem =
+            version < LOG_VERSION
+                ? pool_format("%s: its header has no valid version", path)
+                : pool_format("%s: log version %d is from a newer ctxsan (%s); this one "
+                              "reads version %d",
+                              path, version, field_text_or(header, "tool", "?"), LOG_VERSION);
+        return LOG_REFUSED;
+    }
+    log->process = read_header(header, path);
+    return LOG_OPENED;
+}
+
+static struct lines open_lines(const char *path) {
+    return (struct lines){.fd = open(path, O_RDONLY | O_CLOEXEC)};
+}
+
+enum log_opening log_read_header(struct log *log, const char *path, const char **problem) {
+    *log = (struct log){.lines = open_lines(path)};
+    enum log_opening opening = judge_header(log, path, problem);
+    if (log->lines.fd < 0)
+        return opening;
+    struct stat status;
+    bool regular = !fstat(log->lines.fd, &status) && S_ISREG(status.st_mode);
+    log->size = regular ? (uint64_t)status.st_size : 0;
+    /* A job has more logs than we may keep open, but a pipe can be read only once. */
+    if (regular || opening != LOG_OPENED) {
+        lines_close(&log->lines);
+        log->lines.fd = -1;
+    }
+    return opening;
+}
+
+struct reading {
+    struct report *report;
+    struct process *process;
+    size_t broken_line; /* the last line, if it began as a record but did not parse */
+    size_t bad_lines;
+};
+
+static void reject_line(struct reading *reading, size_t number, const char *problem) {
+    const char *path = reading->process->path;
+    if (++reading->bad_lines <= MAX_NAMED_BAD_LINES)
+        complain("%s:%zu: %s; the line is skipped", path, number, problem);
+    if (reading->bad_lines == 1)
+        report_caveat(reading->report, reading->process,
+                      "%s is damaged, first at line %zu: the report is incomplete", path, number);
+    reading->report->damaged = reading->process->lost_records = true;
+}
+
+/* A write that stopped half-way is the file's last line, or all that follows it is word of
+ * the loss or of the end. A broken line anywhere else is damage. */
+static void settle_broken_line(struct reading *reading, bool was_cut) {
+    if (reading->broken_line && was_cut) {
+        report_caveat(reading->report, reading->process,
+                      "the log is cut short at %s:%zu, and was read as far as it goes",
+                      reading->process->path, reading->broken_line);
+        reading->process->lost_records = true;
+    } else if (reading->broken_line) {
+        reject_line(reading, reading->broken_line, "not valid JSON");
+    }
+    reading->broken_line = 0;
+}
+
+static void read_line(struct reading *reading, const struct lines *lines) {
+    const cJSON *record = json_parse(lines->text, lines->length);
+    if (reading->broken_line) {
+        const char *type = field_text(record, "type");
+        settle_broken_line(reading, type == intern("ended") || type == intern("lost"));
+    }
+    const char *problem = "not a JSON object";
+    if (record)
+        problem = log_apply_record(reading->report, reading->process, record);
+    if (!record && (lines->text[0] == '{' || !lines->text[0]))
+        reading->broken_line = lines->number;
+    else if (problem)
+        reject_line(reading, lines->number, problem);
+}
+
+static bool read_records(struct reading *reading, struct lines *lines, bool running) {
+    const char *path = reading->process->path;
+    enum line_status status;
+    while ((status = lines_next(lines)) == LINE_READ && !(running && lines->unfinished)) {
+        if (json_is_too_deep(lines->text, lines->length))
+            return complain("%s:%zu: nested deeper than %d levels", path, lines->number,
+                            MAX_NESTING);
+        read_line(reading, lines);
+    }
+    if (status == LINE_TOO_LONG)
+        return complain("%s:%zu: the line is longer than %d MiB", path, lines->number,
+                        MAX_LINE >> 20);
+    if (status == LINE_FAILED)
+        return complain("%s: %s", path, strerror(errno));
+    settle_broken_line(reading, true);
+    if (reading->bad_lines > MAX_NAMED_BAD_LINES)
+        complain("%s: %zu bad lines in all", path, reading->bad_lines);
+    return true;
+}
+
+bool log_read_records(struct log *log, struct report *report) {
+    struct reading reading = {report, log->process, 0, 0};
+    if (log->lines.fd < 0) {
+        log->lines = open_lines(log->process->path);
+        if (log->lines.fd < 0)
+            return complain("%s: %s", log->process->path, strerror(errno));
+        lines_next(&log->lines);
+    }
+    /* Asked before reading: if the lock is free now, nothing is missed. */
+    bool running = flock(log->lines.fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
+    if (running)
+        log->process->ending = ENDING_RUNNING;
+    else
+        flock(log->lines.fd, LOCK_UN);
+    bool read = read_records(&reading, &log->lines, running);
+    lines_close(&log->lines);
+    return read;
+}

@@ -1,0 +1,175 @@
+#include "tools/report.h"
+
+#include "tools/contexts.h"
+#include "tools/files.h"
+#include "tools/findings.h"
+#include "tools/log.h"
+#include "tools/progress.h"
+#include "tools/status.h"
+#include "tools/unicode.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <unistd.h>
+
+void process_list_add(struct process_list *list, const struct process *process) {
+    if (!list->count || list->items[list->count - 1] != process)
+        ARRAY_ADD(*list, process);
+}
+
+bool process_is_complete(const struct process *process) {
+    return !process->lost_records &&
+           (process->ending == ENDING_EXITED || process->ending == ENDING_KILLED);
+}
+
+void report_caveat(struct report *report, const struct process *process, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    const char *text = pool_vformat(format, arguments);
+    va_end(arguments);
+    struct caveat **slot = (struct caveat **)map_slot(&report->caveats_by_text, text, strlen(text));
+    if (!*slot) {
+        *slot = pool_alloc(sizeof **slot);
+        (*slot)->text = text;
+        ARRAY_ADD(report->caveats, *slot);
+    }
+    if (process)
+        process_list_add(&(*slot)->processes, process);
+}
+
+static void admit_losses(struct report *report, const struct process *process) {
+    static const char *const names[LOSS_COUNT] = {"trace records", "records", "findings"};
+    for (int i = 0; i < LOSS_COUNT; i++) {
+        const struct loss *loss = &process->losses[i];
+        if (loss->reason)
+            report_caveat(report, process, "%s %s were dropped (%s), so the %s is incomplete",
+                          loss->count == UNKNOWN ? "some" : pool_format("%" PRId64, loss->count),
+                          names[i], loss->reason, i == LOSS_TRACE ? "timeline" : "log");
+    }
+    if (process->ending == ENDING_UNKNOWN)
+        report_caveat(report, process,
+                      "the log does not say how its process ended: it ran no exit handler, or the "
+                      "log is cut short; `ctxsan run` records the ending");
+    if (process->ending == ENDING_RUNNING)
+        report_caveat(report, process, "still running, so what is alive is not counted as a leak");
+}
+
+static void admit_missing_ids(struct report *report, const struct process *process) {
+    const char *said = NULL;
+    for (size_t i = 0; i < process->contexts.count; i++) {
+        const struct context *context = context_at(process, i);
+        const char *why = context_cupti_missing(process, context);
+        if (why && why != said && context->handle)
+            report_caveat(report, process, "no CUPTI IDs, so the driver's are shown: %s",
+                          said = why);
+    }
+}
+
+static void admit_changed_binaries(struct report *report, const struct process *process) {
+    for (size_t i = 0; i < process->modules.count; i++) {
+        struct binary *binary = process->modules.items[i].record;
+        if (binary->reported || !origin_is_caller(binary->origin))
+            continue;
+        binary->reported = true;
+        if (binary->state == BINARY_REBUILT || binary->state == BINARY_MISSING)
+            report_caveat(report, NULL,
+                          "%s %s, so its frames have no names or lines; --debug-dir takes a copy",
+                          binary->path,
+                          binary->state == BINARY_REBUILT ? "was rebuilt since the run"
+                                                          : "cannot be read");
+    }
+}
+
+static bool load_rules(struct report *report) {
+    const struct settings *settings = report->settings;
+    bool fine =
+        !*settings->options.suppressions || rules_load(report, settings->options.suppressions);
+    for (size_t i = 0; i < settings->suppression_count; i++)
+        fine &= rules_load(report, settings->suppressions[i]);
+    for (size_t i = 0; i < report->processes.count; i++) {
+        const struct process *process = report->processes.items[i];
+        if (!process->suppressions || !*process->suppressions)
+            continue;
+        const char *path = unicode_to_path(process->suppressions);
+        struct stat status;
+        if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, R_OK))
+            fine &= rules_load(report, path);
+        else
+            report_caveat(
+                report, NULL,
+                "the run's suppression file %s cannot be read; --suppressions takes a copy", path);
+    }
+    return fine;
+}
+
+/* Symbolises all that a format may show, so that a changed binary is known before it starts. */
+static void resolve_stacks(struct report *report) {
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = report->findings.items[i];
+        for (size_t j = 0; j < finding->events.count; j++)
+            event_stack(report, &finding->events.items[j].event);
+    }
+}
+
+bool report_judge(struct report *report) {
+    if (!load_rules(report))
+        return false;
+    for (size_t i = 0; i < report->processes.count; i++) {
+        const struct process *process = report->processes.items[i];
+        for (size_t j = 0; j < process->findings.count; j++)
+            findings_add(report, process->findings.items[j].record);
+        findings_derive(report, process);
+        admit_losses(report, process);
+        admit_missing_ids(report, process);
+    }
+    findings_finish(report);
+    resolve_stacks(report);
+    for (size_t i = 0; i < report->processes.count; i++)
+        admit_changed_binaries(report, report->processes.items[i]);
+    if (report->settings->baseline && !baseline_apply(report, report->settings->baseline))
+        return false;
+    for (size_t i = 0; i < report->findings.count; i++)
+        report->totals[report->findings.items[i]->severity] +=
+            !report->findings.items[i]->in_baseline;
+    return true;
+}
+
+struct report *report_new(const struct settings *settings) {
+    struct report *report = pool_alloc(sizeof *report);
+    char cwd[PATH_MAX];
+    report->settings = settings;
+    report->cwd = intern(getcwd(cwd, sizeof cwd));
+    report->stacks.debug_dir = settings->debug_dir;
+    return report;
+}
+
+struct report *report_load(const struct settings *settings) {
+    struct report *report = report_new(settings);
+    struct log_list logs = {0};
+    if (!logs_find(settings, &logs) || !logs_choose(report, &logs))
+        return NULL;
+    uint64_t size = 0;
+    for (size_t i = 0; i < logs.count; i++)
+        size += logs.items[i].size;
+    progress_begin(settings->follow ? 0 : size);
+    for (size_t i = 0; i < logs.count; i++) {
+        logs.items[i].process->index = i;
+        ARRAY_ADD(report->processes, logs.items[i].process);
+        if (!log_read_records(&logs.items[i], report))
+            return NULL;
+    }
+    bool judged = report_judge(report);
+    progress_clear();
+    return judged ? report : NULL;
+}
+
+int report_status(const struct report *report) {
+    if (report->damaged)
+        return STATUS_BAD_INPUT;
+    if (!report->processes.count)
+        return STATUS_SAW_NOTHING;
+    for (enum severity level = report->settings->fail_on; level < SEVERITY_COUNT; level++)
+        if (report->totals[level])
+            return STATUS_FINDINGS;
+    return STATUS_CLEAN;
+}

@@ -1,0 +1,94 @@
+/* Suppression files, applied with all that debug info adds to a stack. */
+#include "tools/findings.h"
+
+#include "tools/files.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_SUPPRESSION_FILE = 1 << 20,
+    MAX_NAMED_BAD_LINES = 10
+};
+
+bool rules_load(struct report *report, const char *path) {
+    char real[PATH_MAX];
+    const char *identity = realpath(path, real) ? real : path;
+    void **loaded = map_slot(&report->rule_files, identity, strlen(identity));
+    if (*loaded)
+        return true;
+    *loaded = report;
+
+    size_t size;
+    char *text = read_all(open(path, O_RDONLY | O_CLOEXEC), MAX_SUPPRESSION_FILE, &size);
+    if (!text)
+        return complain("%s: cannot read suppressions: %s", path,
+                        errno == EFBIG ? "the file is larger than 1 MiB" : strerror(errno));
+    struct suppression_reader reader;
+    suppression_reader_init(&reader, text, size);
+    struct suppression read;
+    const char *problem;
+    unsigned bad_lines = 0;
+    for (enum suppression_status status;
+         (status = suppression_read(&reader, &read, &problem)) != SUPPRESSION_END;) {
+        if (status == SUPPRESSION_BAD) {
+            if (++bad_lines <= MAX_NAMED_BAD_LINES)
+                complain("%s:%u: %s", path, read.line, problem);
+            continue;
+        }
+        const char *check = read.check == CHECK_COUNT ? "*" : checks[read.check].name;
+        struct rule *rule = pool_alloc(sizeof *rule);
+        *rule = (struct rule){read, path, pool_format("%s:%s", check, read.pattern), 0};
+        ARRAY_ADD(report->rules, rule);
+    }
+    return !bad_lines;
+}
+
+static bool matches_frame(const struct suppression *rule, enum check check,
+                          const struct frame *frame) {
+    char line[PATH_MAX + 16] = "";
+    if (frame->line && strchr(rule->pattern, ':'))
+        snprintf(line, sizeof line, "%s:%d", frame->path ? frame->path : frame->file, frame->line);
+    const char *const names[] = {frame->function,    frame->symbol,
+                                 frame->library,     frame->binary ? frame->binary->path : NULL,
+                                 frame->file,        frame->path,
+                                 *line ? line : NULL};
+    for (size_t i = 0; i < COUNT_OF(names); i++)
+        if (suppression_matches(rule, check, names[i]))
+            return true;
+    return false;
+}
+
+/* The index of the first rule that matches, or the count. Remembered, since one stack may have
+ * leaked a hundred thousand contexts. */
+static size_t first_match(struct report *report, enum check check, const struct stack *stack) {
+    const uintptr_t key[] = {check, (uintptr_t)stack};
+    size_t **known = (size_t **)map_slot(&report->rule_matches, key, sizeof key);
+    if (*known)
+        return **known;
+    size_t *index = *known = pool_alloc(sizeof *index);
+    for (; *index < report->rules.count; ++*index) {
+        const struct suppression *rule = &report->rules.items[*index]->suppression;
+        if (suppression_matches(rule, check, stack->library ? stack->library : ""))
+            return *index;
+        for (size_t i = 0; i < stack->entries.count; i++)
+            if (matches_frame(rule, check, stack->entries.items[i].frame))
+                return *index;
+    }
+    return *index;
+}
+
+struct rule *rules_match(struct report *report, const struct finding *finding) {
+    if (!report->rules.count)
+        return NULL;
+    size_t first = first_match(report, finding->check, finding_cause(report, finding));
+    for (size_t i = 0; i < finding->events.count; i++) {
+        const struct stack *stack = event_stack(report, &finding->events.items[i].event);
+        size_t index = first_match(report, finding->check, stack);
+        first = index < first ? index : first;
+    }
+    return first < report->rules.count ? report->rules.items[first] : NULL;
+}

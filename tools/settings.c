@@ -1,0 +1,228 @@
+#include "tools/settings.h"
+
+#include "tools/files.h"
+#include "tools/json_read.h"
+#include "tools/pool.h"
+
+#include <errno.h>
+#include <getopt.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+enum flag_id {
+#define FLAG(id, commands, flag, value, meaning) FLAG_##id,
+#include "tools/flags.def"
+#undef FLAG
+    FLAG_COUNT
+};
+
+static const struct {
+    enum command commands;
+    const char *flag, *value, *meaning;
+} flags[FLAG_COUNT] = {
+#define FLAG(id, commands, flag, value, meaning) {COMMAND_##commands, flag, value, meaning},
+#include "tools/flags.def"
+#undef FLAG
+};
+
+/* What getopt_long returns for the first row of each table. */
+enum {
+    FIRST_FLAG = 256,
+    FIRST_OPTION = FIRST_FLAG + FLAG_COUNT
+};
+
+void settings_init(struct settings *settings) {
+    static char *none[] = {NULL};
+    *settings = (struct settings){.operands = none,
+                                  .rank = UNKNOWN,
+                                  .pid = UNKNOWN,
+                                  .context = UNKNOWN,
+                                  .fail_on = SEVERITY_ERROR};
+    options_init(&settings->options);
+}
+
+/* `choices` is a list as the complaint shows it. Returns the value's place in it, or -1. */
+static int parse_choice(enum flag_id id, const char *value, const char *choices) {
+    const char *choice = choices;
+    for (int index = 0; *choice; index++) {
+        size_t length = strcspn(choice, ",");
+        if (length == strlen(value) && !strncasecmp(choice, value, length))
+            return index;
+        choice += length + strspn(choice + length, ", ");
+    }
+    complain("--%s: \"%s\" is not one of %s", flags[id].flag, value, choices);
+    return -1;
+}
+
+static bool parse_number(enum flag_id id, const char *value, long *number) {
+    const char *digits = value + (*value == '#'); /* as reports print a context's number */
+    char *end;
+    errno = 0;
+    *number = strtol(digits, &end, 10);
+    return (end > digits && !*end && !errno && *number >= 0) ||
+           complain("--%s: \"%s\" is not a whole number", flags[id].flag, value);
+}
+
+static bool set_option(struct settings *settings, enum option_id id, const char *value) {
+    char complaint[OPTION_COMPLAINT_SIZE];
+    return options_set(&settings->options, id, value, complaint) ||
+           complain("--%s: %s", option_table[id].flag, complaint);
+}
+
+static bool set_flag(struct settings *settings, enum flag_id id, const char *value) {
+    int choice = 0;
+    switch (id) {
+    case FLAG_FORMAT:
+        choice = parse_choice(id, value, "text, json, html, trace, sarif");
+        settings->format = choice;
+        break;
+    case FLAG_FAIL_ON:
+        choice = parse_choice(id, value, "note, warning, error, never");
+        settings->fail_on = SEVERITY_NOTE + choice;
+        break;
+    case FLAG_COLOR:
+        choice = parse_choice(id, value, "auto, always, never");
+        settings->colour = choice;
+        break;
+    case FLAG_GEN_SUPPRESSIONS:
+        settings->format = FORMAT_SUPPRESSIONS;
+        break;
+    case FLAG_OUTPUT:
+        settings->output = value;
+        break;
+    case FLAG_BASELINE:
+        settings->baseline = value;
+        break;
+    case FLAG_DEBUG_DIR:
+        settings->debug_dir = value;
+        break;
+    case FLAG_RUN:
+        settings->run = value;
+        break;
+    case FLAG_NOTES:
+        settings->notes = true;
+        break;
+    case FLAG_FULL_STACKS:
+        settings->full_stacks = true;
+        break;
+    case FLAG_ALL_RUNS:
+        settings->all_runs = true;
+        break;
+    case FLAG_LIST_RUNS:
+        settings->list_runs = true;
+        break;
+    case FLAG_FOLLOW:
+        settings->follow = true;
+        break;
+    case FLAG_SUPPRESSIONS:
+        if (settings->suppression_count == MAX_SUPPRESSION_FILES)
+            return complain("--suppressions: more than %d files", MAX_SUPPRESSION_FILES);
+        settings->suppressions[settings->suppression_count++] = value;
+        break;
+    case FLAG_CHECKS:
+        return set_option(settings, OPTION_CHECKS, value);
+    case FLAG_RANK:
+        return parse_number(id, value, &settings->rank);
+    case FLAG_PID:
+        return parse_number(id, value, &settings->pid);
+    case FLAG_CONTEXT:
+        return parse_number(id, value, &settings->context);
+    case FLAG_COUNT:
+        break;
+    }
+    return choice >= 0;
+}
+
+static void list_long_options(struct option *list, enum command command) {
+    *list++ = (struct option){"help", no_argument, NULL, 'h'};
+    for (int id = 0; id < FLAG_COUNT; id++)
+        if (flags[id].commands & command)
+            *list++ =
+                (struct option){flags[id].flag, flags[id].value != NULL, NULL, FIRST_FLAG + id};
+    for (int id = 0; id < OPTION_COUNT && command == COMMAND_RUN; id++)
+        *list++ = (struct option){option_table[id].flag,
+                                  option_table[id].value ? required_argument : optional_argument,
+                                  NULL, FIRST_OPTION + id};
+}
+
+static enum format format_by_extension(const char *path) {
+    static const struct {
+        const char *extension;
+        enum format format;
+    } extensions[] = {{".trace.json", FORMAT_TRACE},
+                      {".sarif.json", FORMAT_SARIF},
+                      {".sarif", FORMAT_SARIF},
+                      {".json", FORMAT_JSON},
+                      {".html", FORMAT_HTML}};
+    for (size_t i = 0; path && i < COUNT_OF(extensions); i++)
+        if (ends_with(path, extensions[i].extension))
+            return extensions[i].format;
+    return FORMAT_TEXT;
+}
+
+static bool check_combination(const struct settings *settings) {
+    if (settings->run && settings->all_runs)
+        return complain("--run and --all-runs exclude each other");
+    if (settings->context != UNKNOWN && settings->format > FORMAT_JSON)
+        return complain("--context is written as text or json");
+    if (settings->follow && settings->format != FORMAT_TEXT && !settings->output)
+        return complain("--follow prints text; give -o FILE for the final report");
+    return true;
+}
+
+bool settings_parse(struct settings *settings, enum command command, int count, char **arguments) {
+    struct option list[FLAG_COUNT + OPTION_COUNT + 2] = {{0}};
+    list_long_options(list, command);
+    /* `run` stops at the program, whose flags are its own. */
+    const char *letters = command == COMMAND_RUN ? "+:ho:" : ":ho:";
+    bool format_given = false;
+    optind = 0;
+    for (int code; (code = getopt_long(count, arguments, letters, list, NULL)) != -1;) {
+        const char *value = optarg ? optarg : "on";
+        if (code == 'o')
+            code = FIRST_FLAG + FLAG_OUTPUT;
+        if (code == 'h') {
+            settings->help = true;
+        } else if (code >= FIRST_OPTION) {
+            if (!set_option(settings, code - FIRST_OPTION, value))
+                return false;
+            setenv(option_table[code - FIRST_OPTION].variable, value, true);
+        } else if (code >= FIRST_FLAG) {
+            if (!set_flag(settings, code - FIRST_FLAG, value))
+                return false;
+            format_given |=
+                code == FIRST_FLAG + FLAG_FORMAT || code == FIRST_FLAG + FLAG_GEN_SUPPRESSIONS;
+        } else {
+            bool letter = optopt > 0 && optopt < FIRST_FLAG;
+            return complain("%s %s; see `ctxsan %s --help`",
+                            letter ? pool_format("-%c", optopt) : arguments[optind - 1],
+                            code == ':' ? "needs a value" : "is not a flag here", arguments[0]);
+        }
+    }
+    settings->operands = arguments + optind;
+    if (!format_given)
+        settings->format = format_by_extension(settings->output);
+    return check_combination(settings);
+}
+
+static void print_flag(const struct printer *out, const char *flag, const char *value,
+                       const char *meaning) {
+    print_padded(out, STYLE_BOLD, pool_format("  --%s %s", flag, value ? value : ""), 24);
+    print_line(out, STYLE_PLAIN, "%s", meaning);
+}
+
+void settings_print_flags(const struct printer *out, enum command command) {
+    for (int id = 0; id < FLAG_COUNT; id++)
+        if (flags[id].commands & command)
+            print_flag(out, flags[id].flag, flags[id].value, flags[id].meaning);
+    if (command != COMMAND_RUN)
+        return;
+    print_newline(out);
+    print_line(out, STYLE_PLAIN,
+               "Each of these sets a variable, which also works with LD_PRELOAD:");
+    for (const struct option_info *row = option_table; row < option_table + OPTION_COUNT; row++) {
+        print_flag(out, row->flag, row->value, row->meaning);
+        print_line(out, STYLE_DIM, "%24s%s; default: %s", "", row->variable, row->fallback);
+    }
+}

@@ -1,0 +1,52 @@
+/* What the command line asks of `run` and `report`. */
+#pragma once
+
+#include "lib/options.h"
+#include "tools/printer.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_JSON,
+    FORMAT_HTML,
+    FORMAT_TRACE,
+    FORMAT_SARIF,
+    FORMAT_SUPPRESSIONS
+};
+
+enum command {
+    COMMAND_RUN = 1,
+    COMMAND_REPORT = 2,
+    COMMAND_BOTH = COMMAND_RUN | COMMAND_REPORT
+};
+
+enum {
+    MAX_SUPPRESSION_FILES = 32
+};
+
+struct settings {
+    char **operands; /* logs and folders, or the program and its arguments; ends with NULL */
+    const char *run;
+    int64_t since;      /* when `run` started its program, or 0 */
+    bool run_is_unique; /* else processes from before `since` may share its name */
+    long rank, pid, context;
+    bool all_runs, list_runs, follow, help;
+
+    const char *suppressions[MAX_SUPPRESSION_FILES];
+    size_t suppression_count;
+    const char *baseline, *debug_dir;
+    enum severity fail_on; /* SEVERITY_COUNT: never */
+    struct options options;
+
+    enum format format;
+    const char *output;
+    enum colour colour;
+    bool notes, full_stacks;
+};
+
+void settings_init(struct settings *settings);
+
+/* `arguments[0]` is the command's name. For `run`, each CTXSAN_* flag also sets its variable.
+ * Complains and returns false on bad usage. */
+bool settings_parse(struct settings *settings, enum command command, int count, char **arguments);
+
+void settings_print_flags(const struct printer *out, enum command command);

@@ -1,0 +1,51 @@
+/* Call stacks. Equal ones are shared by all processes, and symbolised when first needed. */
+#pragma once
+
+#include "tools/binary.h"
+#include "tools/map.h"
+
+/* What a report does with a frame, unless it shows full stacks. */
+enum view {
+    VIEW_FOLDED,
+    VIEW_SHOWN,
+    VIEW_VIA /* between the user's frame and the driver: an entry point, or an import */
+};
+
+struct stack_entry {
+    const struct frame *frame;
+    enum origin origin; /* the frame's own, unless its neighbours tell better */
+    enum view view;
+};
+
+struct stack {
+    ARRAY(struct stack_entry) entries; /* innermost first, inlined calls expanded */
+    const struct frame *site;          /* the first caller outside the runtime and bindings */
+    const struct frame *lead;          /* the user's own innermost frame, or else the site */
+    bool has_user_frame;
+    uint64_t site_hash, lead_hash, hash;
+
+    const char *library;
+    struct location **locations; /* as logged */
+    size_t location_count;
+    bool resolved;
+};
+
+struct stacks {
+    struct map binaries, locations, stacks;
+    const char *debug_dir;
+};
+
+/* Texts given to these must be interned. */
+struct binary *stacks_binary(struct stacks *stacks, const char *path, const char *build_id,
+                             int64_t size, int64_t mtime, bool interpreter);
+struct location *stacks_native(struct stacks *stacks, struct binary *binary, uint64_t offset);
+struct location *stacks_python(struct stacks *stacks, const char *function, const char *file,
+                               int line, const char *cwd);
+struct stack *stacks_share(struct stacks *stacks, struct location **locations, size_t count,
+                           const char *library);
+
+/* Fills in the first group of fields. A NULL stack gives an empty one. */
+const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack);
+
+/* Judges the entries' origins, and picks the site, the lead and each entry's view. */
+void stack_choose_frames(struct stack *stack);
