@@ -1,0 +1,123 @@
+/* CUPTI's IDs: the real ones on a real driver, and the stand-in's otherwise. */
+#include "tests/support/findings.h"
+
+#include <stdlib.h>
+
+/* On a real driver, the copy that the shim finds by itself. */
+static const char *cupti_path(void) {
+    return on_real_driver() ? text_of(record_of(RUN("scenarios balanced"), "cupti"), "path")
+                            : target_path("sim/libcupti-stand-in.so");
+}
+
+/* The program loads CUPTI itself, and `auto` must then use that copy. */
+static struct run *run_with_own_cupti(const char *command) {
+    return RUN(command, cupti_path(), .env = {"CTXSAN_CUPTI=auto"});
+}
+
+static long printed_id(const struct run *run, const char *kind) {
+    const char *line = strstr(format("\n%s", run->out), format("\n%s=", kind));
+    if (!line)
+        fail(run, "the program printed no ID of a %s", kind);
+    return strtol(strchr(line, '=') + 1, NULL, 10);
+}
+
+static const cJSON *context_of(struct run *run, const char *kind) {
+    const cJSON *context = first_with(member(only_process(run), "contexts"), "kind", kind);
+    if (!context)
+        fail(run, "expected a %s context in the report", kind);
+    return context;
+}
+
+/* The last that the log says of a context's `field`. */
+static long logged_identity(struct run *run, const char *kind, const char *field) {
+    long id = number_of(first_with(records_of(run), "kind", kind), "id"), value = -1;
+    const cJSON *record;
+    cJSON_ArrayForEach (record, records_of(run))
+        if ((has_text(record, "type", "context") && number_of(record, "id") == id) ||
+            (has_text(record, "type", "identity") && number_of(record, "context") == id))
+            value = number_of(record, field);
+    return value;
+}
+
+Test(cupti, every_kind_of_context_has_its_ids) {
+    static const char *const kinds[] = {"created", "primary", "green"};
+    struct run *run = run_with_own_cupti("cases cupti_contexts");
+    expect_status(run, 0);
+    for (size_t i = 0; i < COUNT(kinds); i++) {
+        long id = printed_id(run, kinds[i]);
+        EXPECT(run, logged_identity(run, kinds[i], "cupti_context") == id);
+        EXPECT(run, logged_identity(run, kinds[i], "cupti_device") == 0);
+        EXPECT(run, number_of(context_of(run, kinds[i]), "driver_id") == id);
+        /* A report never shows the stand-in's IDs as real ones. */
+        const cJSON *cupti = member(context_of(run, kinds[i]), "cupti");
+        EXPECT(run, on_real_driver() ? number_of(cupti, "context_id") == id
+                                     : number_of(cupti, "context_id") < 0 ||
+                                           cJSON_IsTrue(member(cupti, "stand_in")));
+    }
+    EXPECT(run, number_of(first_with(records_of(run), "kind", "green"), "sm_count") == 16);
+}
+
+Test(cupti, version_thread_ids_and_clock_are_logged) {
+    struct run *run = RUN("scenarios balanced");
+    const cJSON *cupti = record_of(run, "cupti");
+    EXPECT(run,
+           on_real_driver() ? number_of(cupti, "version") > 0 : number_of(cupti, "version") == 0);
+    EXPECT(run, has_text(cupti, "thread_id_type", "pthread"));
+    EXPECT(run,
+           member(cupti, "clock_offset") && labs(number_of(cupti, "clock_offset")) < 1000000000);
+    EXPECT(run, logged_identity(run, "created", "cupti_context") > 0);
+}
+
+Test(cupti, device_id_follows_the_device, .init = needs_stand_in) {
+    struct run *run = RUN("cases copy_counts_as_work");
+    EXPECT(run, logged_identity(run, "primary", "cupti_device") == 1);
+}
+
+static void expect_cited_id(struct run *run, const char *kind) {
+    const cJSON *finding = first_with(records_of(run), "check", "use-after-destroy");
+    const cJSON *resource = first_with(member(finding, "resources"), "kind", kind);
+    if (number_of(resource, "cupti_id") != printed_id(run, kind))
+        fail(run, "expected the %s's ID in %s", kind,
+             cJSON_PrintUnformatted(member(finding, "resources")));
+}
+
+Test(cupti, cited_stream_has_its_id) {
+    expect_cited_id(run_with_own_cupti("cases cupti_stream"), "stream");
+}
+
+Test(cupti, cited_graph_exec_and_node_have_their_ids) {
+    struct run *run = run_with_own_cupti("cases cupti_graph");
+    expect_cited_id(run, "graph exec");
+    expect_cited_id(run, "graph");
+    expect_cited_id(run, "graph node");
+}
+
+Test(cupti, program_sees_its_own_last_error_and_may_finalize) {
+    struct run *run = expect_unchanged(run_with_own_cupti("cases cupti_last_error"));
+    expect_findings(run, "");
+    EXPECT(run, count_records(run, "cupti") == 1);
+}
+
+static void check_without_cupti(const char *setting) {
+    struct run *run = RUN("scenarios double_destroy", .env = {setting});
+    expect_status(run, 0);
+    expect_findings(run, "error double-destroy");
+    const cJSON *context = context_of(run, "created");
+    EXPECT(run, number_of(context, "driver_id") > 0 &&
+                    number_of(member(context, "cupti"), "context_id") < 0);
+    EXPECT(run, *text_of(record_of(run, "context"), "cupti_missing"));
+}
+
+Test(cupti, off_leaves_the_drivers_id_and_a_reason) {
+    check_without_cupti("CTXSAN_CUPTI=off");
+}
+
+Test(cupti, missing_library_leaves_the_drivers_id_and_a_reason, .init = needs_stand_in) {
+    check_without_cupti("CTXSAN_CUPTI=/absent/libcupti.so");
+}
+
+/* A toolkit's real CUPTI may be installed, and cannot work with the stand-in. */
+Test(cupti, auto_is_harmless_on_the_stand_in, .init = needs_stand_in) {
+    expect_findings(expect_unchanged(RUN("scenarios double_destroy", .env = {"CTXSAN_CUPTI"})),
+                    "error double-destroy");
+}

@@ -1,0 +1,74 @@
+/* The shim's bytes go to its own log and the original stderr, and nowhere else. */
+#include "tests/support/findings.h"
+
+#include <limits.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+TestSuite(descriptors, .init = needs_stand_in);
+
+static void close_stderr(const struct launch *launch) {
+    (void)launch;
+    close(STDERR_FILENO);
+}
+
+static void break_stderr(const struct launch *launch) {
+    int ends[2];
+    (void)launch;
+    if (pipe(ends) != 0 || dup2(ends[1], STDERR_FILENO) < 0)
+        _exit(126);
+    close(ends[0]);
+    close(ends[1]);
+}
+
+static void expect_logged_without_stderr(struct run *run) {
+    expect_status(expect_unchanged(run), 0);
+    expect_findings(run, PLANTED_FAULT " unprinted");
+    EXPECT(run, cJSON_GetArraySize(records_of(run)) > 0 && is_complete(run));
+}
+
+Test(descriptors, closed_stderr) {
+    expect_logged_without_stderr(RUN("hostile one_fault", .prepare = close_stderr));
+}
+
+Test(descriptors, broken_stderr) {
+    expect_logged_without_stderr(RUN("hostile one_fault", .prepare = break_stderr));
+}
+
+Test(descriptors, log_takes_no_standard_number) {
+    expect_logged_without_stderr(RUN("hostile standard_descriptors_closed"));
+}
+
+Test(descriptors, programs_own_file_gets_none_of_our_bytes) {
+    const char *own = format("%s/own", scratch_folder());
+    struct run *run = RUN("hostile descriptors_replaced", own);
+    expect_text(run, "the program's file", read_text(own), "");
+    expect_unchanged(run);
+    if (is_complete(run))
+        expect_findings(run, PLANTED_FAULT " unprinted");
+}
+
+/* Only the child knows its PID, so it plants the links and the file that have its log's names. */
+static void take_log_names(const struct launch *launch) {
+    char host[HOST_NAME_MAX + 1];
+    gethostname(host, sizeof host);
+    const char *stem = format("%s/ctxsan-%s-%d", launch->logs, host, getpid());
+    if (symlink("../victim", format("%s.jsonl", stem)) != 0 ||
+        symlink("../absent", format("%s-1.jsonl", stem)) != 0 ||
+        link(format("%s/../victim", launch->logs), format("%s-2.jsonl", stem)) != 0)
+        _exit(126);
+}
+
+Test(descriptors, log_follows_no_link_and_overwrites_no_file) {
+    const char *folder = scratch_folder(), *logs = format("%s/logs", folder),
+               *victim = format("%s/victim", folder);
+    cr_assert(mkdir(logs, 0700) == 0);
+    write_text(victim, "precious\n");
+
+    struct run *run = RUN("hostile one_fault", .logs = logs, .prepare = take_log_names);
+    expect_status(run, 0);
+    expect_text(run, "the existing file", read_text(victim), "precious\n");
+    EXPECT(run, access(format("%s/absent", folder), F_OK) != 0);
+    const struct run *fourth = RUN("sh -c", format("cat '%s'/*-*-*-3.jsonl", logs), .native = true);
+    EXPECT(run, strstr(fourth->out, "double-destroy"));
+}
