@@ -50,9 +50,7 @@ Test(cupti, every_kind_of_context_has_its_ids) {
         EXPECT(run, number_of(context_of(run, kinds[i]), "driver_id") == id);
         /* A report never shows the stand-in's IDs as real ones. */
         const cJSON *cupti = member(context_of(run, kinds[i]), "cupti");
-        EXPECT(run, on_real_driver() ? number_of(cupti, "context_id") == id
-                                     : number_of(cupti, "context_id") < 0 ||
-                                           cJSON_IsTrue(member(cupti, "stand_in")));
+        EXPECT(run, number_of(cupti, "context_id") == (on_real_driver() ? id : -1));
     }
     EXPECT(run, number_of(first_with(records_of(run), "kind", "green"), "sm_count") == 16);
 }

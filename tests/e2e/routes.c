@@ -28,8 +28,7 @@ static void check_route(struct launch launch) {
         expect_unchanged(run);
 }
 
-/* The versions at which the context calls change; a real driver gets those that CUDA 12 and 13 use.
- */
+/* The versions at which the context calls change. A real driver gets only today's. */
 #define ROUTE(name, program)                                                                      \
     Test(routes, name##_2000, .init = needs_stand_in) {                                           \
         check_route((struct launch){.command = program " 2000"});                                 \
@@ -53,6 +52,15 @@ ROUTE(default_scope, "lookups default_scope")
 ROUTE(first_resolver, "lookups first_resolver")
 ROUTE(second_resolver, "lookups second_resolver")
 ROUTE(resolved_resolver, "lookups resolved_resolver")
+
+/* The address then tells the shim nothing, so it must go by name and version. */
+Test(routes, resolver_gives_a_profilers_addresses, .init = needs_stand_in) {
+    static const char *const versions[] = {"2000", "4000", "11040", "12050"};
+    for (size_t i = 0; i < COUNT(versions); i++)
+        check_route((struct launch){.command = "lookups resolved_resolver",
+                                    .argument = versions[i],
+                                    .env = {"SIM_CUDA_PROXIES=1"}});
+}
 
 Test(routes, per_thread_form_reaches_the_driver, .init = needs_stand_in) {
     struct run *run = RUN("lookups second_resolver 13000", .env = {"SIM_CUDA_JOURNAL=1"});

@@ -28,8 +28,8 @@ $(DRIVER_PROGRAMS):
 	@mkdir -p $(@D)
 	$(LINK_TEST) -lrt
 
-$(TEST_BIN)/libneighbour.so $(TEST_BIN)/libplugin.so: $(SIM)
 $(TEST_LIBRARIES): $(TEST_BIN)/lib%.so: $(BUILD)/obj/tests/programs/libraries/%.o
+$(TEST_BIN)/libneighbour.so $(TEST_BIN)/libplugin.so: $(SIM)
 $(TEST_BIN)/libplugin-twin.so: $(call program_objects,libraries/plugin.c) $(SIM)
 $(TEST_BIN)/libscope-inner.so: $(call program_objects,libraries/scope.c)
 $(TEST_LIBRARIES) $(TEST_BIN)/libplugin-twin.so $(TEST_BIN)/libscope-inner.so:

@@ -24,8 +24,10 @@ static void add_word(struct words *words, const char *word) {
 }
 
 static void add_words(struct words *words, const char *text) {
-    for (char *rest = format("%s", text); rest;)
+    char *rest = format("%s", text);
+    do
         add_word(words, strsep(&rest, " "));
+    while (rest);
 }
 
 /* A developer's own settings, or those of the job that runs the suite, must not reach a test. */

@@ -4,14 +4,14 @@
 
 #include <unistd.h>
 
-static void show_resident(void) {
+static long resident_kib(void) {
     char text[128];
     char *resident;
     FILE *statm = fopen("/proc/self/statm", "r");
     MUST(!statm || !fgets(text, sizeof text, statm));
     fclose(statm);
     strtol(text, &resident, 10);
-    printf("%ld\n", strtol(resident, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024));
+    return strtol(resident, NULL, 10) * (sysconf(_SC_PAGESIZE) / 1024);
 }
 
 static void make_calls(CUfunction function, long count) {
@@ -47,11 +47,13 @@ SCENARIO(footprint) {
 
     make_calls(function, 10000);
     run_threads(100);
-    show_resident();
+    resident_kib(); /* measuring touches pages too */
+    long warm = resident_kib();
     make_calls(function, 10000000);
-    show_resident();
+    long after_calls = resident_kib();
     run_threads(100000);
-    show_resident();
+    long after_threads = resident_kib();
+    printf("%ld %ld %ld\n", warm, after_calls, after_threads);
 
     MUST(cuCtxDestroy(a));
     MUST(cuCtxDestroy(b));
