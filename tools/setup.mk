@@ -2,14 +2,14 @@
 # Only setup, demo, test, lint, check-headers and the like install anything, and they say what.
 DEPS := .deps
 NEEDS := CC='$(CC)' CPPFLAGS='$(CPPFLAGS)' tools/scripts/needs.sh
-cuda_wheel_include = $(DEPS)/cuda-$(1)/include
 
 # Unless told where CUDA's headers are: a toolkit's, the system's, or else those of NVIDIA's wheels.
 ifeq ($(origin CUDA_INCLUDE),file)
 ifneq ($(wildcard $(CUDA_HOME)/include/cuda.h),)
 CUDA_INCLUDE := $(CUDA_HOME)/include $(wildcard $(CUDA_HOME)/extras/CUPTI/include)
 else ifeq ($(wildcard /usr/include/cuda.h),)
-CUDA_INCLUDE := $(call cuda_wheel_include,13)
+CUDA_INCLUDE := $(DEPS)/cuda-13/include
+CUDA_LIB ?= $(abspath $(DEPS)/cuda-13/lib)
 endif
 endif
 CUDA_HEADERS_FOUND := $(wildcard $(addsuffix /cuda.h,$(CUDA_INCLUDE) /usr/include))
@@ -67,8 +67,8 @@ $(BUILD)/demo/find_gpu: tools/demo/find_gpu.c
 check-headers: check-headers-12 check-headers-13
 .PRECIOUS: $(DEPS)/cuda-%/include
 check-headers-%: $(DEPS)/cuda-%/include
-	@$(MAKE) --silent BUILD=$(BUILD)/cuda-$* CUDA_INCLUDE=$< CFLAGS=-O1 all sim \
-		$(BUILD)/cuda-$*/demo/server
+	@$(MAKE) --silent BUILD=$(BUILD)/cuda-$* CUDA_INCLUDE=$< CFLAGS=-O0 \
+		CUDA_LIB=$(abspath $(DEPS)/cuda-$*/lib) all test-programs $(BUILD)/cuda-$*/demo/server
 	@echo "Everything builds against CUDA $* headers."
 
 LINT_FILES = $(shell find shim lib tools tests $(foreach name,$(1),-name '$(name)' -o) -false)

@@ -27,6 +27,7 @@ for include in "$staging"/wheels/nvidia/*/include; do
     cp -R "$include/." "$staging/include"
 done
 cp "$staging"/wheels/nvidia/*/lib/libcudart* "$folder/lib"
+ln -sf "libcudart.so.$1" "$folder/lib/libcudart.so"
 # Last and in one step, so that an interrupted fetch never looks finished.
 rm -rf "${folder:?}/include"
 mv "$staging/include" "$folder/include"
