@@ -37,6 +37,9 @@ $(BUILD)/obj/%.o: %.S
 $(LIB_OBJECTS) $(SHIM_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden -fno-plt \
 	-fasynchronous-unwind-tables
 
+# The router runs inside a sanitizer's own start-up, when nothing instrumented may run yet.
+$(BUILD)/obj/shim/route.o: OBJECT_FLAGS += -fno-sanitize=all -fno-builtin
+
 $(LIB): $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^

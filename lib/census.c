@@ -43,14 +43,9 @@ static void sort(void *array, size_t count, size_t size, comparison *compare) {
     }
 }
 
-static int by_id(const void *left, const void *right) {
-    const struct census_context *a = left, *b = right;
-    return ORDER(a->id, b->id);
-}
-
 static int by_site(const void *left, const void *right) {
     const struct census_context *a = left, *b = right;
-    return a->site != b->site ? ORDER(a->site, b->site) : by_id(a, b);
+    return a->site != b->site ? ORDER(a->site, b->site) : ORDER(a->id, b->id);
 }
 
 static int by_taker(const void *left, const void *right) {
@@ -76,17 +71,35 @@ static enum severity doubt(const struct census *census, enum severity severity, 
                                                                           : severity;
 }
 
-static void check_context_leaks(const struct census *census) {
-    for (size_t i = 0; i < census->context_count; i++) {
+/* Where the run of contexts from the call site of `first` ends. */
+static size_t end_of_site(const struct census *census, size_t first) {
+    size_t end = first;
+    while (end < census->context_count &&
+           census->contexts[end].site == census->contexts[first].site)
+        end++;
+    return end;
+}
+
+static bool has_leaked(const struct census_context *context) {
+    return !context->ended && !context->adopted && context->kind != CONTEXT_PRIMARY;
+}
+
+static void check_context_leaks(const struct census *census, size_t first, size_t end) {
+    size_t leaked = 0;
+    for (size_t i = first; i < end; i++)
+        leaked += has_leaked(&census->contexts[i]);
+    for (size_t i = first; i < end; i++) {
         const struct census_context *context = &census->contexts[i];
-        if (context->ended || context->adopted || context->kind == CONTEXT_PRIMARY)
+        if (!has_leaked(context))
             continue;
         bool green = context->kind == CONTEXT_GREEN;
-        char message[MESSAGE_SIZE];
+        char message[MESSAGE_SIZE], others[64] = "was";
         const char *why;
         enum severity severity = doubt(census, SEVERITY_ERROR, &why);
-        snprintf(message, sizeof message, "%scontext #%" PRIu32 " was never destroyed%s",
-                 green ? "green " : "", context->id, why);
+        if (leaked > 1)
+            snprintf(others, sizeof others, "and %zu more from its call site were", leaked - 1);
+        snprintf(message, sizeof message, "%scontext #%" PRIu32 " %s never destroyed%s",
+                 green ? "green " : "", context->id, others, why);
         census->report(census->user,
                        &(struct census_fault){
                            .check = CHECK_CONTEXT_LEAK,
@@ -175,43 +188,42 @@ static void check_strays(const struct census *census) {
     }
 }
 
-static void check_churn(const struct census *census) {
-    struct census_context *contexts = census->contexts;
-    sort(contexts, census->context_count, sizeof *contexts, by_site);
-    for (size_t first = 0, next = 0; first < census->context_count; first = next) {
-        const struct census_context *example = NULL;
-        uint64_t cycles = 0, cost = 0;
-        for (; next < census->context_count && contexts[next].site == contexts[first].site;
-             next++) {
-            if (!contexts[next].ended || contexts[next].adopted)
-                continue;
-            example = example ? example : &contexts[next];
-            cycles++;
-            cost += (uint64_t)contexts[next].cost;
-        }
-        if (cycles < CHURN_CYCLES)
+static void check_churn(const struct census *census, size_t first, size_t end) {
+    const struct census_context *example = NULL;
+    uint64_t cycles = 0, cost = 0;
+    for (size_t i = first; i < end; i++) {
+        const struct census_context *context = &census->contexts[i];
+        if (!context->ended || context->adopted)
             continue;
-        char message[MESSAGE_SIZE];
-        snprintf(message, sizeof message,
-                 "one call site opened %" PRIu64 " contexts that were ended again, at a cost of "
-                 "%" PRIu64 ".%" PRIu64 " ms",
-                 cycles, cost / 1000000, cost / 100000 % 10);
-        census->report(census->user,
-                       &(struct census_fault){.check = CHECK_CONTEXT_CHURN,
-                                              .severity = SEVERITY_NOTE,
-                                              .count = cycles,
-                                              .context = example,
-                                              .message = message,
-                                              .help = "open one context and reuse it"});
+        example = example ? example : context;
+        cycles++;
+        cost += (uint64_t)context->cost;
     }
+    if (cycles < CHURN_CYCLES)
+        return;
+    char message[MESSAGE_SIZE];
+    snprintf(message, sizeof message,
+             "one call site opened %" PRIu64 " contexts that were ended again, at a cost of "
+             "%" PRIu64 ".%" PRIu64 " ms",
+             cycles, cost / 1000000, cost / 100000 % 10);
+    census->report(census->user, &(struct census_fault){.check = CHECK_CONTEXT_CHURN,
+                                                        .severity = SEVERITY_NOTE,
+                                                        .count = cycles,
+                                                        .context = example,
+                                                        .message = message,
+                                                        .help = "open one context and reuse it"});
 }
 
 void census_check(const struct census *census) {
-    sort(census->contexts, census->context_count, sizeof *census->contexts, by_id);
-    if (census->ending != ENDING_RUNNING) {
-        check_context_leaks(census);
-        check_primary_leaks(census);
+    bool over = census->ending != ENDING_RUNNING;
+    sort(census->contexts, census->context_count, sizeof *census->contexts, by_site);
+    for (size_t first = 0, end; first < census->context_count; first = end) {
+        end = end_of_site(census, first);
+        if (over)
+            check_context_leaks(census, first, end);
+        check_churn(census, first, end);
     }
+    if (over)
+        check_primary_leaks(census);
     check_strays(census);
-    check_churn(census);
 }

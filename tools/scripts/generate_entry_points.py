@@ -20,13 +20,14 @@ from pathlib import Path
 HEADERS = ["cuda", "cudaProfiler", "cudaGL", "cudaEGL", "cudaVDPAU"]
 GRAPHICS_HEADERS = ["GL/gl.h", "EGL/egl.h", "EGL/eglext.h"]
 
-# The runtime checks the tables behind cuGetExportTable; the others cannot fail for a context.
-LEFT_ALONE = {"cuGetExportTable", "cuGetErrorName", "cuGetErrorString"}
+# The runtime checks the tables behind it.
+LEFT_ALONE = {"cuGetExportTable"}
 
 # These change which contexts exist or are current, and have wrappers of their own.
 CUSTOM = re.compile(
     r"cu(Init|GetProcAddress|Ctx(Create|Destroy|(Push|Pop|Set|Get)Current|Attach|Detach"
-    r"|FromGreenCtx)|DevicePrimaryCtx(Retain|Release|Reset)|GreenCtx(Create|Destroy))$"
+    r"|FromGreenCtx)|DevicePrimaryCtx(Retain|Release|Reset)|GreenCtx(Create|Destroy)"
+    r"|(GL|VDPAU)CtxCreate)$"
 )
 
 FLAGS = {
@@ -91,7 +92,7 @@ SPECIAL: dict[str, dict[int, str]] = {
 }
 
 # Structures passed by value: L fits a register, B is a 64-byte block.
-BY_VALUE = {"CUmemLocation": "L", "CUipcEventHandle": "B", "CUipcMemHandle": "B"}
+BY_VALUE = {"CUmemLocation": "L", "CUipcEventHandle": "B", "CUipcMemHandle": "B", "CUeglFrame": "B"}
 
 
 @dataclass
@@ -179,7 +180,7 @@ def roles_of(function: Function) -> dict[int, str]:
     for index, name in enumerate(function.types):
         if name in INPUTS:
             roles[index] = INPUTS[name]
-        elif name in OUTPUTS:
+        elif name in OUTPUTS and not function.name.startswith("cuEGLStream"):  # inputs there
             # A getter hands out something that was made elsewhere, perhaps out of our sight.
             made = "Get" not in function.name or function.name.endswith(("GetFunction", "LibraryGetModule"))
             roles[index] = OUTPUTS[name] if made else "NEW_OTHER"

@@ -1,0 +1,109 @@
+#include "lib/calls.h"
+
+#include <cuda.h>
+
+#define RESULTS(X)                                                                        \
+    X(INVALID_VALUE)                                                                      \
+    X(NOT_INITIALIZED) X(DEINITIALIZED) X(NO_DEVICE) X(INVALID_CONTEXT) X(INVALID_HANDLE) \
+        X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) X(NOT_SUPPORTED)
+
+#define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
+RESULTS(AGREES)
+_Static_assert((int)ROLE_POINTER == (int)HANDLE_MEMORY, "input roles follow handle_kind");
+_Static_assert((int)ROLE_NEW_OTHER == ROLE_NEW + HANDLE_OTHER, "output roles follow handle_kind");
+
+const char *const handle_kind_names[HANDLE_KIND_COUNT] = {[HANDLE_CONTEXT] = "context",
+                                                          [HANDLE_GREEN] = "green context",
+                                                          [HANDLE_STREAM] = "stream",
+                                                          [HANDLE_EVENT] = "event",
+                                                          [HANDLE_MODULE] = "module",
+                                                          [HANDLE_FUNCTION] = "function",
+                                                          [HANDLE_GRAPH] = "graph",
+                                                          [HANDLE_EXEC] = "graph exec",
+                                                          [HANDLE_NODE] = "graph node",
+                                                          [HANDLE_MEMORY] = "allocation",
+                                                          [HANDLE_PINNED] = "pinned allocation"};
+
+const char *result_name(int result) {
+#define NAME(name)      \
+    case RESULT_##name: \
+        return "CUDA_ERROR_" #name;
+    switch (result) {
+        RESULTS(NAME)
+    default:
+        return "an error";
+    }
+}
+
+static inline void add(struct inputs *inputs, enum handle_kind kind, uintptr_t handle) {
+    if (handle <= LAST_DEFAULT_STREAM)
+        return;
+    if (kind <= HANDLE_STREAM)
+        inputs->target = handle;
+    inputs->items[inputs->count++] = (struct input){kind, handle};
+}
+
+static uintptr_t copy_address(CUmemorytype type, const void *host, CUdeviceptr device) {
+    return type == CU_MEMORYTYPE_HOST ? (uintptr_t)host : type == CU_MEMORYTYPE_ARRAY ? 0 : device;
+}
+
+#define ADD_COPY(inputs, copy)                                                     \
+    (add(inputs, HANDLE_MEMORY,                                                    \
+         copy_address((copy)->srcMemoryType, (copy)->srcHost, (copy)->srcDevice)), \
+     add(inputs, HANDLE_MEMORY,                                                    \
+         copy_address((copy)->dstMemoryType, (copy)->dstHost, (copy)->dstDevice)))
+
+void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs) {
+    inputs->count = 0;
+    inputs->target = 0;
+    for (unsigned i = 0; i < MAX_ROLES && call->roles[i].role; i++) {
+        enum role role = call->roles[i].role;
+        uintptr_t value = arguments[call->roles[i].index];
+        if (role <= ROLE_POINTER)
+            add(inputs, (enum handle_kind)role, value);
+        else if (!value || role > ROLE_COPY_3D)
+            continue;
+        else if (role == ROLE_LAUNCH_CONFIG)
+            add(inputs, HANDLE_STREAM, (uintptr_t)((const CUlaunchConfig *)value)->hStream);
+        else if (role == ROLE_KERNEL_PARAMS)
+            add(inputs, HANDLE_FUNCTION,
+                (uintptr_t)((const CUDA_KERNEL_NODE_PARAMS_v1 *)value)->func);
+        else if (role == ROLE_COPY_2D)
+            ADD_COPY(inputs, (const CUDA_MEMCPY2D *)value);
+        else
+            ADD_COPY(inputs, (const CUDA_MEMCPY3D *)value);
+    }
+}
+
+struct outputs call_outputs(const struct call *call, const uintptr_t *arguments) {
+    struct outputs outputs = {.count = 1, .size = 1};
+    for (unsigned i = 0; i < MAX_ROLES && call->roles[i].role; i++) {
+        enum role role = call->roles[i].role;
+        const uintptr_t *argument = &arguments[call->roles[i].index];
+        if (role > ROLE_NEW) {
+            outputs.kind = (enum handle_kind)(role - ROLE_NEW);
+            outputs.handles = (const uintptr_t *)*argument;
+        } else if (role == ROLE_REGISTERED) {
+            outputs.kind = HANDLE_PINNED;
+            outputs.handles = argument;
+        } else if (role == ROLE_SIZE) {
+            outputs.size *= *argument;
+        } else if (role == ROLE_SIZE_OUT && *argument) {
+            outputs.size *= *(const size_t *)*argument;
+        } else if (role == ROLE_COUNT) {
+            outputs.count = (unsigned)*argument;
+        } else if (role == ROLE_COUNT_OUT) {
+            outputs.count = *argument ? *(const size_t *)*argument : 0;
+        }
+    }
+    if (!outputs.handles)
+        outputs.count = 0;
+    return outputs;
+}
+
+uintptr_t inputs_first(const struct inputs *inputs, enum handle_kind kind) {
+    for (unsigned i = 0; i < inputs->count; i++)
+        if (inputs->items[i].kind == kind)
+            return inputs->items[i].handle;
+    return 0;
+}

@@ -1,0 +1,124 @@
+/* What the model knows of a driver function: a row of shim/entry_points.def. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+/* The driver's results that the checks read; calls.c holds them to cuda.h. */
+enum {
+    RESULT_SUCCESS = 0,
+    RESULT_INVALID_VALUE = 1,
+    RESULT_NOT_INITIALIZED = 3,
+    RESULT_DEINITIALIZED = 4,
+    RESULT_NO_DEVICE = 100,
+    RESULT_INVALID_CONTEXT = 201,
+    RESULT_INVALID_HANDLE = 400,
+    RESULT_CONTEXT_IS_DESTROYED = 709,
+    RESULT_NOT_PERMITTED = 800,
+    RESULT_NOT_SUPPORTED = 801
+};
+
+enum {
+    CALL_QUERY = 1 << 0,      /* its failure is a probe */
+    CALL_WORK = 1 << 1,       /* it needs the current context, unless given a stream or context */
+    CALL_RUNS = 1 << 2,       /* a kernel or a copy */
+    CALL_CLEANUP = 1 << 3,    /* it gives something back */
+    CALL_FREES = 1 << 4,      /* it ends its first handle */
+    CALL_RETRIED = 1 << 5,    /* the runtime tries it first, and binds a context if it fails */
+    CALL_PER_THREAD = 1 << 6, /* the _ptsz or _ptds form */
+    CALL_MAKES = 1 << 7       /* it hands out handles */
+};
+
+enum handle_kind {
+    HANDLE_NONE,
+    HANDLE_CONTEXT,
+    HANDLE_GREEN,
+    HANDLE_STREAM,
+    HANDLE_EVENT,
+    HANDLE_MODULE,
+    HANDLE_FUNCTION,
+    HANDLE_GRAPH,
+    HANDLE_EXEC,
+    HANDLE_NODE,
+    HANDLE_MEMORY,
+    HANDLE_PINNED,
+    HANDLE_OTHER, /* one that no context owns */
+    HANDLE_KIND_COUNT
+};
+
+enum role {
+    /* A handle, passed by value. */
+    ROLE_CONTEXT = HANDLE_CONTEXT,
+    ROLE_GREEN,
+    ROLE_STREAM,
+    ROLE_EVENT,
+    ROLE_MODULE,
+    ROLE_FUNCTION,
+    ROLE_GRAPH,
+    ROLE_EXEC,
+    ROLE_NODE,
+    ROLE_POINTER,
+    /* A structure that holds handles. */
+    ROLE_LAUNCH_CONFIG,
+    ROLE_KERNEL_PARAMS,
+    ROLE_COPY_2D,
+    ROLE_COPY_3D,
+    /* What describes the output. Sizes multiply. */
+    ROLE_SIZE,
+    ROLE_SIZE_OUT,
+    ROLE_COUNT,
+    ROLE_COUNT_OUT,
+    ROLE_REGISTERED,
+    /* Where a new handle is stored. */
+    ROLE_NEW = 32,
+    ROLE_NEW_STREAM = ROLE_NEW + HANDLE_STREAM,
+    ROLE_NEW_EVENT,
+    ROLE_NEW_MODULE,
+    ROLE_NEW_FUNCTION,
+    ROLE_NEW_GRAPH,
+    ROLE_NEW_EXEC,
+    ROLE_NEW_NODE,
+    ROLE_NEW_MEMORY,
+    ROLE_NEW_PINNED,
+    ROLE_NEW_OTHER
+};
+
+enum {
+    MAX_ROLES = 6,
+    MAX_INPUTS = MAX_ROLES + 1,
+    LAST_DEFAULT_STREAM = 2 /* NULL, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD */
+};
+
+struct call {
+    const char *symbol, *name;
+    int since;
+    unsigned flags;
+    struct {
+        uint8_t index, role;
+    } roles[MAX_ROLES]; /* ended by role 0 */
+};
+
+/* The handles that one call was given, without NULLs and default streams. */
+struct inputs {
+    unsigned count;
+    uintptr_t target; /* the stream or context that it names to work on, or 0 */
+    struct input {
+        enum handle_kind kind;
+        uintptr_t handle;
+    } items[MAX_INPUTS];
+};
+
+/* The handles that a successful call handed out. */
+struct outputs {
+    enum handle_kind kind;
+    const uintptr_t *handles;
+    size_t count, size;
+};
+
+extern const char *const handle_kind_names[HANDLE_KIND_COUNT];
+
+void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs);
+struct outputs call_outputs(const struct call *call, const uintptr_t *arguments);
+uintptr_t inputs_first(const struct inputs *inputs, enum handle_kind kind);
+const char *result_name(int result);

@@ -1,0 +1,226 @@
+#include "lib/contexts.h"
+
+#include "lib/resources.h"
+
+const struct identity unknown_identity = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
+
+struct context *context_by_id(const struct model *model, uint32_t id) {
+    struct context *context;
+    HASH_FIND(by_id, model->by_id, &id, sizeof id, context);
+    return context;
+}
+
+struct context *context_by_handle(const struct model *model, uintptr_t handle) {
+    struct context *context;
+    HASH_FIND(by_handle, model->by_handle, &handle, sizeof handle, context);
+    return context;
+}
+
+struct context *context_by_green_handle(const struct model *model, uintptr_t handle) {
+    struct context *found = context_by_handle(model, handle);
+    if (found && found->green_handle == handle)
+        return found;
+    /* cuda.h does not promise that a converted context has its green handle's address. */
+    found = NULL;
+    for (struct context *context = model->by_id; handle && context; context = context->by_id.next)
+        if (context->green_handle == handle)
+            found = context;
+    return found;
+}
+
+struct context *context_of_level(const struct model *model, const struct level *level) {
+    struct context *named = context_by_id(model, binding_context(RELAXED_LOAD(level->bound)));
+    if (named && named->kind != CONTEXT_PRIMARY && !named->adopted)
+        return named;
+    struct context *newest = context_by_handle(model, RELAXED_LOAD(level->handle));
+    return newest && newest->kind == CONTEXT_PRIMARY ? newest : named;
+}
+
+struct context *context_family(const struct model *model, struct context *context) {
+    return context && context->kind == CONTEXT_GREEN ? context_by_id(model, context->primary)
+                                                     : context;
+}
+
+binding context_binding(const struct context *context, binding word) {
+    word = binding_without_context(word);
+    if (!context)
+        return word;
+    bool owned = context->kind != CONTEXT_PRIMARY && !context->adopted;
+    return word | (binding)context->id << BINDING_CONTEXT_SHIFT | (owned ? BINDING_OWNED : 0) |
+           (context->watched ? BINDING_WATCHED : 0);
+}
+
+const char *context_how_ended(const struct context *context) {
+    if (context->kind != CONTEXT_PRIMARY)
+        return "destroyed";
+    return context->ended.call && strstr(context->ended.call, "Reset") ? "reset" : "released";
+}
+
+static void release_handle(struct model *model, struct context *context) {
+    if (!HASH_HOLDS(by_handle, context))
+        return;
+    HASH_DELETE(by_handle, model->by_handle, context);
+    HASH_FORGET(by_handle, context);
+    if (context_has_ended(context))
+        model_suspect(model, context->handle, -1);
+}
+
+void context_set_handle(struct model *model, struct context *context, uintptr_t handle) {
+    release_handle(model, context);
+    context->handle = handle;
+    struct context *older = context_by_handle(model, handle);
+    if (older)
+        release_handle(model, older);
+    if (handle)
+        HASH_ADD(by_handle, model->by_handle, handle, sizeof handle, context);
+    model_advance(model);
+}
+
+static void set_busy(struct model *model, const struct context *context) {
+    if (!context->worked && !context_has_ended(context))
+        RELAXED_STORE(model->idle_contexts, RELAXED_LOAD(model->idle_contexts) - 1);
+}
+
+struct context *context_add(struct model *model, enum context_kind kind, int device,
+                            uintptr_t handle, const struct event *event, int64_t cost) {
+    struct context *context = memory_get(sizeof *context);
+    if (context) {
+        do
+            model->last_context_id = model->last_context_id % MAX_CONTEXT_ID + 1;
+        while (context_by_id(model, model->last_context_id));
+        *context = (struct context){.id = model->last_context_id,
+                                    .kind = kind,
+                                    .device = device,
+                                    .identity = unknown_identity,
+                                    .created = *event,
+                                    .create_cost = cost};
+        HASH_ADD(by_id, model->by_id, id, sizeof context->id, context);
+    }
+    if (!context || !HASH_HOLDS(by_id, context)) {
+        memory_put(context, sizeof *context);
+        model_out_of_memory(model);
+        /* A dead context at this address must not be blamed for the use of the new one. */
+        if ((context = context_by_handle(model, handle)))
+            release_handle(model, context);
+        model_advance(model);
+        return NULL;
+    }
+    context_set_handle(model, context, handle);
+    RELAXED_STORE(model->idle_contexts, RELAXED_LOAD(model->idle_contexts) + 1);
+    return context;
+}
+
+void context_discard(struct model *model, struct context *context) {
+    struct device *device = model_device(model, context->device);
+    if (device && device->primary == context)
+        device->primary = NULL;
+    set_busy(model, context);
+    resources_forget_context(model, context);
+    release_handle(model, context);
+    HASH_DELETE(by_id, model->by_id, context);
+    memory_put(context, sizeof *context);
+    model_advance(model);
+}
+
+static void bury(struct model *model, struct context *context) {
+    DL_APPEND(model->dead_contexts, context);
+    if (++model->dead_context_count <= MAX_DEAD_CONTEXTS)
+        return;
+    struct context *oldest = model->dead_contexts;
+    DL_DELETE(model->dead_contexts, oldest);
+    model->dead_context_count--;
+    context_discard(model, oldest);
+}
+
+void context_end(struct model *model, struct context *context, const struct event *event,
+                 int64_t cost, bool refused) {
+    context_log(model, context, LOG_RECORD);
+    set_busy(model, context);
+    context->state = CONTEXT_ENDED;
+    context->ended = *event;
+    context->end_cost = cost;
+    if (HASH_HOLDS(by_handle, context))
+        model_suspect(model, context->handle, +1);
+    resources_end_context(model, context);
+    model_advance(model);
+
+    struct log *log = &model->log;
+    log_begin_event(log, "end", event);
+    log_number(log, "context", context->id);
+    log_number(log, "duration", cost);
+    log_flag(log, "refused", refused);
+    log_end(log);
+    bury(model, context);
+}
+
+static void add_identity(struct log *log, const struct context *context) {
+    const struct identity *identity = &context->identity;
+    log_hex(log, "handle", context->handle);
+    log_number_or_null(log, "driver_id", identity->driver_id, identity->driver_id != UNKNOWN);
+    log_number_or_null(log, "cupti_context", identity->cupti_context,
+                       identity->cupti_context != UNKNOWN);
+    log_number_or_null(log, "cupti_device", identity->cupti_device,
+                       identity->cupti_device != UNKNOWN);
+    log_string(log, "cupti_missing", identity->cupti_missing);
+    if (identity->auto_boost == UNKNOWN)
+        log_string(log, "auto_boost", NULL);
+    else
+        log_flag(log, "auto_boost", identity->auto_boost);
+}
+
+void context_log(struct model *model, struct context *context, enum log_priority priority) {
+    if (!context || context->logged)
+        return;
+    struct log *log = &model->log;
+    log_stack(log, priority, context->created.stack);
+    log_begin(log, priority, "context");
+    log_number(log, "id", context->id);
+    log_string(log, "kind", context_kind_names[context->kind]);
+    log_number_or_null(log, "device", context->device, context->device != UNKNOWN);
+    log_flag(log, "adopted", context->adopted);
+    log_number_or_null(log, "duration", context->create_cost, !context->adopted);
+    if (context->kind == CONTEXT_GREEN) {
+        log_number_or_null(log, "primary", context->primary, context->primary);
+        log_number_or_null(log, "sm_count", context->identity.sm_count,
+                           context->identity.sm_count != UNKNOWN);
+    }
+    add_identity(log, context);
+    log_event(log, &context->created);
+    context->logged = log_end(log);
+}
+
+void context_identify(struct model *model, struct context *context,
+                      const struct identity *identity) {
+    if (!context)
+        return;
+    int sm_count = context->identity.sm_count;
+    context->identity = *identity;
+    if (identity->sm_count == UNKNOWN)
+        context->identity.sm_count = sm_count;
+    if (!context->logged) {
+        context_log(model, context, LOG_RECORD);
+        return;
+    }
+    log_begin(&model->log, LOG_RECORD, "identity");
+    log_number(&model->log, "context", context->id);
+    add_identity(&model->log, context);
+    log_end(&model->log);
+}
+
+static void mark_one(struct model *model, struct context *context) {
+    if (!context || context->worked || context_has_ended(context))
+        return;
+    set_busy(model, context);
+    context->worked = true;
+    context->worked_at = model->host.now();
+    context_log(model, context, LOG_RECORD);
+    log_begin(&model->log, LOG_RECORD, "worked");
+    log_number(&model->log, "context", context->id);
+    log_number(&model->log, "time", context->worked_at);
+    log_end(&model->log);
+}
+
+void context_mark_worked(struct model *model, struct context *context) {
+    mark_one(model, context);
+    mark_one(model, context_family(model, context));
+}

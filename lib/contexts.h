@@ -1,0 +1,37 @@
+/* The table of contexts: their beginning, their end, and how to find one. */
+#pragma once
+
+#include "lib/model.h"
+
+extern const struct identity unknown_identity;
+
+/* A new context, not yet in the log. It takes its handle over from any older one. */
+struct context *context_add(struct model *model, enum context_kind kind, int device,
+                            uintptr_t handle, const struct event *event, int64_t cost);
+void context_set_handle(struct model *model, struct context *context, uintptr_t handle);
+void context_discard(struct model *model, struct context *context);
+void context_end(struct model *model, struct context *context, const struct event *event,
+                 int64_t cost, bool refused);
+
+/* Logs the context unless it is NULL or logged already. */
+void context_log(struct model *model, struct context *context, enum log_priority priority);
+void context_identify(struct model *model, struct context *context,
+                      const struct identity *identity);
+void context_mark_worked(struct model *model, struct context *context);
+
+struct context *context_by_id(const struct model *model, uint32_t id);
+struct context *context_by_handle(const struct model *model, uintptr_t handle);
+struct context *context_by_green_handle(const struct model *model, uintptr_t handle);
+
+/* What a stack entry means now: a primary's entries follow its newest generation. */
+struct context *context_of_level(const struct model *model, const struct level *level);
+
+/* The context that owns what is made under this one: a green context's primary, else itself. */
+struct context *context_family(const struct model *model, struct context *context);
+
+binding context_binding(const struct context *context, binding word);
+const char *context_how_ended(const struct context *context);
+
+static inline bool context_has_ended(const struct context *context) {
+    return context && context->state == CONTEXT_ENDED;
+}

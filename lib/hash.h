@@ -1,0 +1,37 @@
+/* uthash and utlist, set to use the model's memory and to survive the lack of it. */
+#pragma once
+
+#include "lib/memory.h"
+
+#include <stdint.h>
+#include <string.h>
+
+static inline uint64_t hash_mix(uint64_t seed, uint64_t value) {
+    uint64_t product = (seed ^ value) * 0x9e3779b97f4a7c15ULL;
+    return product ^ product >> 32;
+}
+
+static inline uint64_t hash_bytes(const void *data, size_t size) {
+    uint64_t hash = size;
+    for (const char *bytes = data; size;) {
+        uint64_t word = 0;
+        size_t step = size < sizeof word ? size : sizeof word;
+        memcpy(&word, bytes, step);
+        hash = hash_mix(hash, word);
+        bytes += step;
+        size -= step;
+    }
+    return hash;
+}
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)(hash_bytes(key, size) >> 32))
+#define HASH_NONFATAL_OOM 1
+#define uthash_malloc(size) memory_get(size)
+#define uthash_free(block, size) memory_put(block, size)
+
+/* After HASH_ADD, or HASH_DELETE followed by HASH_FORGET: is the item in a table? */
+#define HASH_HOLDS(handle, item) ((item)->handle.tbl != NULL)
+#define HASH_FORGET(handle, item) ((item)->handle.tbl = NULL)
+
+#include <uthash.h>
+#include <utlist.h>

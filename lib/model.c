@@ -1,0 +1,48 @@
+#include "lib/model.h"
+
+void model_init(struct model *model, const struct options *options, struct stacks *stacks,
+                const struct model_host *host, const struct log_sink *sink, char *log_buffer) {
+    static unsigned generations;
+    model->epoch = 1;
+    model->options = options;
+    model->host = *host;
+    model->stacks = stacks;
+    model->local_rank = UNKNOWN;
+    model->log = (struct log){
+        .sink = *sink, .stacks = stacks, .generation = ++generations, .limit = options->max_log};
+    model->log.buffer = log_buffer;
+    struct resource *anchor = &model->anchor;
+    HASH_ADD(hh, model->resources, handle, sizeof anchor->handle, anchor);
+}
+
+void model_advance(struct model *model) {
+    RELAXED_STORE(model->epoch, RELAXED_LOAD(model->epoch) + 1);
+}
+
+void model_out_of_memory(struct model *model) {
+    log_lose(&model->log, LOG_RECORD, "ctxsan ran out of memory", 1);
+}
+
+struct device *model_device(struct model *model, int ordinal) {
+    return ordinal >= 0 && ordinal < MAX_DEVICES ? &model->devices[ordinal] : NULL;
+}
+
+struct stack *model_stack(const struct model *model, const struct event *event) {
+    return stacks_find(model->stacks, event->stack);
+}
+
+const struct library *model_library(const struct model *model, const struct event *event) {
+    const struct stack *stack = model_stack(model, event);
+    return stack ? stack->library : NULL;
+}
+
+const char *library_name(const struct library *library) {
+    return library ? library->name : "unknown code";
+}
+
+void model_suspect(struct model *model, uintptr_t handle, int change) {
+    _Atomic uint8_t *slot = &model->suspects[suspect_slot(handle)];
+    uint8_t count = RELAXED_LOAD(*slot);
+    if (count != UINT8_MAX) /* a slot that overflowed stays suspect */
+        RELAXED_STORE(*slot, (uint8_t)(count + change));
+}

@@ -1,0 +1,157 @@
+#include "lib/resources.h"
+
+#include "lib/contexts.h"
+#include "lib/threads.h"
+
+struct resource *resource_find(const struct model *model, uintptr_t handle) {
+    struct resource *resource;
+    HASH_FIND(hh, model->resources, &handle, sizeof handle, resource);
+    return handle ? resource : NULL;
+}
+
+static bool is_memory(const struct resource *resource) {
+    return resource->kind == HANDLE_MEMORY || resource->kind == HANDLE_PINNED;
+}
+
+struct resource *resource_find_dead_memory(const struct model *model, uintptr_t pointer) {
+    struct resource *resource, *newest = NULL;
+    DL_FOREACH (model->dead_resources, resource)
+        if (is_memory(resource) && pointer - resource->handle < resource->size)
+            newest = resource;
+    return newest;
+}
+
+static void move(struct resource *resource, struct resource **list) {
+    if (resource->list)
+        DL_DELETE(*resource->list, resource);
+    resource->list = list;
+    if (list)
+        DL_APPEND(*list, resource);
+}
+
+static void count_dead(struct model *model, const struct resource *resource, int change) {
+    model_suspect(model, resource->handle, change);
+    model->dead_resource_count += (unsigned)change;
+    if (is_memory(resource))
+        RELAXED_STORE(model->dead_allocations,
+                      RELAXED_LOAD(model->dead_allocations) + (unsigned)change);
+}
+
+static void remove_leaf(struct model *model, struct resource *resource) {
+    if (resource->dead)
+        count_dead(model, resource, -1);
+    move(resource, NULL);
+    HASH_DELETE(hh, model->resources, resource);
+    memory_put(resource, sizeof *resource);
+}
+
+static void remove_resource(struct model *model, struct resource *resource) {
+    if (resource->children) /* threads remember which functions they have met */
+        model_advance(model);
+    while (resource->children)
+        remove_leaf(model, resource->children);
+    remove_leaf(model, resource);
+}
+
+static struct resource *live_input(const struct model *model, const struct inputs *inputs,
+                                   enum handle_kind kind) {
+    uintptr_t handle = inputs_first(inputs, kind);
+    struct resource *resource = handle ? resource_find(model, handle) : NULL;
+    return resource && !resource->dead && resource->kind == kind ? resource : NULL;
+}
+
+static struct resource *parent_of(const struct model *model, enum handle_kind kind,
+                                  const struct inputs *inputs) {
+    return live_input(model, inputs, kind == HANDLE_NODE ? HANDLE_GRAPH : HANDLE_MODULE);
+}
+
+/* The context that something made by this call belongs to, or NULL. */
+static struct context *resource_owner(struct model *model, struct thread *thread,
+                                      enum handle_kind kind, const struct inputs *inputs) {
+    if (kind == HANDLE_STREAM && inputs->target)
+        return context_by_green_handle(model, inputs->target);
+    struct resource *source = parent_of(model, kind, inputs);
+    if (!source && (kind == HANDLE_GRAPH || kind == HANDLE_EXEC))
+        source = live_input(model, inputs, inputs->target ? HANDLE_STREAM : HANDLE_GRAPH);
+    struct context *context = source ? context_by_id(model, source->context) : NULL;
+    /* An empty graph is nobody's, nor is what comes from a module that we did not see loaded. */
+    if (!context && (kind == HANDLE_GRAPH || inputs_first(inputs, HANDLE_MODULE)))
+        return NULL;
+    context = context ? context : context_of_level(model, thread_top(thread));
+    return kind == HANDLE_STREAM ? context : context_family(model, context);
+}
+
+bool resource_add(struct model *model, struct thread *thread, enum handle_kind kind,
+                  uintptr_t handle, const struct inputs *inputs, const struct event *made,
+                  struct resource **added) {
+    *added = NULL;
+    struct resource *resource = resource_find(model, handle);
+    if (resource)
+        remove_resource(model, resource);
+    struct context *context = resource_owner(model, thread, kind, inputs);
+    struct resource *parent = parent_of(model, kind, inputs);
+    if (!handle || context_has_ended(context) ||
+        (kind == HANDLE_NODE ? !parent : !context && kind != HANDLE_GRAPH))
+        return true;
+    if ((resource = memory_get(sizeof *resource))) {
+        resource->handle = handle;
+        HASH_ADD(hh, model->resources, handle, sizeof handle, resource);
+    }
+    if (!resource || !HASH_HOLDS(hh, resource)) {
+        memory_put(resource, sizeof *resource);
+        return false;
+    }
+    resource->kind = (uint8_t)kind;
+    resource->context = context ? context->id : 0;
+    resource->cupti_id = UNKNOWN;
+    resource->made = *made;
+    move(resource, parent ? &parent->children : context ? &context->resources : NULL);
+    /* A graph belongs to the context of its first kernel. */
+    if (parent && !parent->context && context && inputs_first(inputs, HANDLE_FUNCTION)) {
+        parent->context = context->id;
+        move(parent, &context->resources);
+    }
+    /* Threads may remember that a stream at this address has had its first work. */
+    if (kind == HANDLE_STREAM && !context->worked)
+        model_advance(model);
+    *added = resource;
+    return true;
+}
+
+void resource_free(struct model *model, uintptr_t handle) {
+    struct resource *resource = resource_find(model, handle);
+    /* A graph outlives its context, though it can no longer be instantiated. */
+    if (resource && (!resource->dead || resource->kind == HANDLE_GRAPH))
+        remove_resource(model, resource);
+}
+
+void resource_revive(struct model *model, uintptr_t handle) {
+    struct resource *resource = resource_find(model, handle);
+    if (resource && resource->dead)
+        remove_resource(model, resource);
+}
+
+static void kill(struct model *model, struct resource *resource) {
+    resource->dead = true;
+    move(resource, &model->dead_resources);
+    count_dead(model, resource, +1);
+}
+
+void resources_end_context(struct model *model, struct context *context) {
+    while (context->resources) {
+        struct resource *resource = context->resources;
+        while (resource->children)
+            kill(model, resource->children);
+        kill(model, resource);
+    }
+    while (model->dead_resource_count > MAX_DEAD_RESOURCES)
+        remove_leaf(model, model->dead_resources);
+}
+
+void resources_forget_context(struct model *model, struct context *context) {
+    while (context->resources)
+        remove_resource(model, context->resources);
+    /* Contexts are forgotten in the order in which they ended, so theirs come first. */
+    while (model->dead_resources && model->dead_resources->context == context->id)
+        remove_leaf(model, model->dead_resources);
+}

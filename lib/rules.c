@@ -1,0 +1,80 @@
+#include "lib/rules.h"
+
+#include "lib/contexts.h"
+#include "lib/findings.h"
+
+static bool open_rule(struct finding *finding, struct model *model, enum option_id rule,
+                      const char *role, const struct event *event) {
+    if (!finding_open(finding, model, CHECK_RULE_VIOLATION, SEVERITY_ERROR,
+                      (uint64_t)rule << 32 | event->stack))
+        return false;
+    finding_tell(finding, role, event, NULL);
+    return true;
+}
+
+/* Only the call that initialises CUDA counts: every NVIDIA library repeats it. */
+void rules_check_init(struct model *model, const struct event *event) {
+    const struct stack *stack = model_stack(model, event);
+    unsigned forbid = model->options->forbid;
+    bool on_import = (forbid & FORBID_INIT_ON_IMPORT) && stack && stack->importing;
+    struct finding finding;
+    if (model->init.call || !(on_import || (forbid & FORBID_INIT)) ||
+        !open_rule(&finding, model, OPTION_FORBID, "initialised", event))
+        return;
+    finding_close(&finding, "put this call off until the program needs the GPU",
+                  "CUDA was initialised%s, which CTXSAN_FORBID forbids",
+                  on_import ? " by an import" : "");
+}
+
+static void check_device(struct model *model, const struct event *event, int device) {
+    const struct options *options = model->options;
+    bool listed = device >= 0 && device < MAX_DEVICES && (options->devices >> device & 1);
+    if (listed || options->devices == UINT64_MAX)
+        return;
+    /* Launchers that show each rank fewer GPUs than there are ranks renumber them from 0. */
+    if (options->devices_local_rank &&
+        (model->local_rank == UNKNOWN ||
+         device == (model->device_count > 0 ? model->local_rank % model->device_count
+                                            : model->local_rank)))
+        return;
+    struct finding finding;
+    if (open_rule(&finding, model, OPTION_DEVICES, "opened", event))
+        finding_close(
+            &finding, "select an allowed device on this thread before its first CUDA call",
+            "a context was opened on GPU %d, which CTXSAN_DEVICES does not allow", device);
+}
+
+static bool was_opened(const struct context *context) {
+    return context->state == CONTEXT_ALIVE && !context->adopted &&
+           (context->kind != CONTEXT_PRIMARY || context->retained);
+}
+
+static void check_count(struct model *model, const struct event *event) {
+    long most = model->options->max_contexts, alive = 0;
+    struct context *newest = NULL;
+    for (struct context *context = model->by_id; most > 0 && context;
+         context = context->by_id.next) {
+        if (was_opened(context)) {
+            alive++;
+            newest = context;
+        }
+    }
+    struct finding finding;
+    if (most < 0 || alive < most ||
+        !open_rule(&finding, model, OPTION_MAX_CONTEXTS, "opened", event))
+        return;
+    finding_tell_created(&finding, newest);
+    finding_close(&finding, "share one context, or end another before opening this one",
+                  "%ld contexts would be alive at once; CTXSAN_MAX_CONTEXTS allows %ld", alive + 1,
+                  most);
+}
+
+void rules_check_context(struct model *model, const struct event *event, int device) {
+    struct finding finding;
+    if ((model->options->forbid & FORBID_CONTEXT) &&
+        open_rule(&finding, model, OPTION_FORBID, "opened", event))
+        finding_close(&finding, "keep this code from touching the GPU",
+                      "a context was opened on GPU %d, which CTXSAN_FORBID forbids", device);
+    check_device(model, event, device);
+    check_count(model, event);
+}

@@ -1,0 +1,175 @@
+#include "lib/uses.h"
+
+#include "lib/callers.h"
+#include "lib/contexts.h"
+#include "lib/findings.h"
+#include "lib/resources.h"
+
+#include <stdio.h>
+
+void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
+                enum clearance clearance) {
+    if (thread->cleared_epoch != RELAXED_LOAD(model->epoch)) {
+        thread->cleared_epoch = RELAXED_LOAD(model->epoch);
+        memset(thread->cleared, 0, sizeof thread->cleared);
+    }
+    *uses_slot(thread, handle + clearance) = handle + clearance;
+}
+
+/* Every use of what one call ended is a symptom of that call. */
+static bool open_use(struct finding *finding, struct model *model, const char *role,
+                     const struct event *event, struct context *context) {
+    if (!finding_open(finding, model, CHECK_USE_AFTER_DESTROY, SEVERITY_ERROR,
+                      context->ended.stack))
+        return false;
+    finding_tell(finding, role, event, context);
+    finding_tell_ended(finding, context);
+    finding_blame(finding);
+    return true;
+}
+
+void uses_report_dead_context(struct model *model, const char *role, const struct event *event,
+                              struct context *context, struct thread *thread) {
+    struct finding finding;
+    if (!open_use(&finding, model, role, event, context))
+        return;
+    if (thread)
+        finding_tell_bound(&finding, thread, thread_top(thread));
+    finding_tell_created(&finding, context);
+    finding_close(&finding,
+                  context->kind == CONTEXT_PRIMARY
+                      ? "hold a reference while working, and retain the primary again after a reset"
+                      : "end the context only after its last use, and forget its handle then",
+                  "%s %s context #%u after it was %s", event->call,
+                  thread ? "ran under" : "was given", context->id, context_how_ended(context));
+}
+
+/* Only for the rest of the story: they are no fault in themselves. */
+static void tell_graph_parts(struct finding *finding, const struct resource *resource,
+                             const struct inputs *inputs) {
+    for (unsigned i = 0; i < inputs->count; i++) {
+        const struct resource *part = resource_find(finding->model, inputs->items[i].handle);
+        if (part && part != resource && part->kind == inputs->items[i].kind &&
+            (part->kind == HANDLE_GRAPH || part->kind == HANDLE_NODE))
+            finding_tell_made(finding, part);
+    }
+}
+
+void uses_report_dead_resource(struct model *model, const struct event *event,
+                               const struct resource *resource, const struct inputs *inputs) {
+    struct context *context = context_by_id(model, resource->context);
+    struct finding finding;
+    if (!context || !open_use(&finding, model, "used", event, context))
+        return;
+    finding_tell_made(&finding, resource);
+    tell_graph_parts(&finding, resource, inputs);
+    finding_tell_created(&finding, context);
+    const struct stack *made = model_stack(model, &resource->made);
+    const struct module *maker = made ? made->frames[0]->module : NULL;
+    const char *kind = handle_kind_names[resource->kind];
+    finding_close(&finding,
+                  maker && maker->origin == ORIGIN_NVIDIA
+                      ? "destroy the library's handle before its context ends, and make a new one "
+                        "afterwards"
+                      : "finish with what a context owns before ending it: it all ends with it",
+                  "%s used %s %s that %s made in context #%u, after that context was %s",
+                  event->call, strchr("ae", kind[0]) ? "an" : "a", kind,
+                  library_name(model_library(model, &resource->made)), context->id,
+                  context_how_ended(context));
+}
+
+static bool makes_exec(const struct call *call) {
+    return call->roles[0].role == ROLE_NEW_EXEC;
+}
+
+static bool check_input(struct model *model, struct thread *thread, const struct call *call,
+                        const struct inputs *inputs, const struct input *input,
+                        const struct event *event) {
+    if (input->kind == HANDLE_MEMORY || !model_suspects(model, input->handle))
+        return false;
+    if (input->kind <= HANDLE_GREEN) {
+        struct context *context = context_by_handle(model, input->handle);
+        if (context_has_ended(context)) {
+            bool fault = !(call->flags & CALL_QUERY);
+            if (fault && event)
+                uses_report_dead_context(model, "used", event, context, NULL);
+            return fault;
+        }
+    } else {
+        const struct resource *resource = resource_find(model, input->handle);
+        if (resource && resource->dead && resource->kind == input->kind) {
+            bool fault =
+                input->kind == HANDLE_GRAPH ? makes_exec(call) : input->kind != HANDLE_NODE;
+            if (fault && event)
+                uses_report_dead_resource(model, event, resource, inputs);
+            return fault;
+        }
+    }
+    uses_clear(model, thread, input->handle, CLEARED_SOUND);
+    return false;
+}
+
+static struct context *target_context(struct model *model, uintptr_t target) {
+    const struct resource *stream = resource_find(model, target);
+    return stream && stream->kind == HANDLE_STREAM ? context_by_id(model, stream->context)
+                                                   : context_by_handle(model, target);
+}
+
+static bool check_work(struct model *model, struct thread *thread, const struct call *call,
+                       const struct inputs *inputs, const struct event *event) {
+    const struct level *top = thread_top(thread);
+    struct context *current = context_of_level(model, top);
+    if (!inputs->target && context_has_ended(current)) {
+        if (event && !(current->kind == CONTEXT_PRIMARY && callers_will_retry(model, call, event)))
+            uses_report_dead_context(model, "used", event, current, thread);
+        return true;
+    }
+    uintptr_t target = inputs->target ? inputs->target : RELAXED_LOAD(top->handle);
+    if (call->flags & CALL_RUNS) {
+        struct context *context = inputs->target ? target_context(model, target) : NULL;
+        context_mark_worked(model, context ? context : current);
+        uses_clear(model, thread, target, CLEARED_WORKED);
+    }
+    if (!inputs->target)
+        uses_clear(model, thread, target, CLEARED_SOUND);
+    return false;
+}
+
+bool uses_check(struct model *model, struct thread *thread, const struct call *call,
+                const struct inputs *inputs, const struct event *event) {
+    if (RELAXED_LOAD(model->shut_down)) /* the driver now refuses everything unread */
+        return false;
+    for (unsigned i = 0; i < inputs->count; i++)
+        if (check_input(model, thread, call, inputs, &inputs->items[i], event))
+            return true;
+    return (call->flags & CALL_WORK) && check_work(model, thread, call, inputs, event);
+}
+
+void uses_report_clobbered(struct model *model, struct thread *thread, const struct event *event) {
+    struct level *top = thread_top(thread);
+    binding bound = RELAXED_LOAD(top->bound);
+    struct context *own = context_by_id(model, binding_context(top->displaced));
+    struct context *replacement = context_of_level(model, top);
+    if (!own || !replacement || context_has_ended(own)) { /* the owner has moved on */
+        RELAXED_STORE(top->bound, bound & ~(binding)BINDING_DISPLACES);
+        return;
+    }
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_CONTEXT_CLOBBERED, SEVERITY_WARNING,
+                      binding_stack(bound)))
+        return;
+    struct event set = thread_event(thread, bound), before = thread_event(thread, top->displaced);
+    finding_cite(&finding, own);
+    finding_tell(&finding, "used", event, replacement);
+    finding_tell(&finding, "switched", &set, replacement);
+    finding_blame(&finding);
+    if (binding_op(top->displaced) != OP_CREATE)
+        finding_tell(&finding, "made current", &before, own);
+    finding_tell_created(&finding, own);
+    finding_close(&finding,
+                  "restore the context itself (cuCtxGetCurrent, or push and pop), not its device",
+                  "%s replaced context #%u with context #%u, and %s then worked under the "
+                  "replacement",
+                  library_name(model_library(model, &set)), own->id, replacement->id,
+                  library_name(model_library(model, event)));
+}

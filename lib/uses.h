@@ -1,0 +1,69 @@
+/* The checks made before a driver call, since a dead handle may crash it: use-after-destroy and
+ * context-clobbered. */
+#pragma once
+
+#include "lib/threads.h"
+
+/* What a thread has found out about a handle. Handles are aligned, which leaves room for this. */
+enum clearance {
+    CLEARED_SOUND,
+    CLEARED_WORKED, /* and its context's first work is on record */
+    CLEARED_KNOWN   /* a function whose owner is on record */
+};
+
+static inline uintptr_t *uses_slot(struct thread *thread, uintptr_t key) {
+    return &thread->cleared[(key * 0x9e3779b97f4a7c15ULL) >> 58];
+}
+
+_Static_assert(CLEARED_SLOTS == 1 << (64 - 58), "uses_slot takes the hash's top bits");
+
+/* Lock-free. */
+static inline bool uses_cleared(struct model *model, struct thread *thread, uintptr_t handle,
+                                enum clearance clearance) {
+    return thread->cleared_epoch == RELAXED_LOAD(model->epoch) &&
+           *uses_slot(thread, handle + clearance) == handle + clearance;
+}
+
+/* Lock-free: true when uses_check has nothing to do. */
+static inline bool uses_are_clear(struct model *model, struct thread *thread,
+                                  const struct call *call, const struct inputs *inputs) {
+    for (unsigned i = 0; i < inputs->count; i++) {
+        uintptr_t handle = inputs->items[i].handle;
+        if (model_suspects(model, handle) && inputs->items[i].kind != HANDLE_MEMORY &&
+            !uses_cleared(model, thread, handle, CLEARED_SOUND))
+            return false;
+    }
+    if (!(call->flags & CALL_WORK))
+        return true;
+    bool first_work = (call->flags & CALL_RUNS) && RELAXED_LOAD(model->idle_contexts);
+    uintptr_t target = inputs->target ? inputs->target : RELAXED_LOAD(thread_top(thread)->handle);
+    if (!target || (inputs->target && !first_work))
+        return true;
+    return uses_cleared(model, thread, target, first_work ? CLEARED_WORKED : CLEARED_SOUND);
+}
+
+/* Lock-free: the library whose context was replaced, if this call works under the replacement. */
+static inline unsigned uses_displaced_library(struct thread *thread, const struct call *call,
+                                              const struct inputs *inputs) {
+    const struct level *top = thread_top(thread);
+    bool depends = (call->flags & CALL_WORK) && !inputs->target;
+    return depends && (RELAXED_LOAD(top->bound) & BINDING_DISPLACES)
+               ? binding_library(top->displaced)
+               : 0;
+}
+
+void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
+                enum clearance clearance);
+
+/* Returns whether the call uses something dead, and reports that unless `event` is NULL. So a
+ * caller need not unwind before it knows. */
+bool uses_check(struct model *model, struct thread *thread, const struct call *call,
+                const struct inputs *inputs, const struct event *event);
+
+void uses_report_clobbered(struct model *model, struct thread *thread, const struct event *event);
+
+/* `thread` is given when the context was used by being current there. */
+void uses_report_dead_context(struct model *model, const char *role, const struct event *event,
+                              struct context *context, struct thread *thread);
+void uses_report_dead_resource(struct model *model, const struct event *event,
+                               const struct resource *resource, const struct inputs *inputs);

@@ -1,0 +1,195 @@
+#include "shim/capture.h"
+
+#include "shim/go.h"
+#include "shim/objects.h"
+#include "shim/python.h"
+#include "shim/settings.h"
+
+#include <execinfo.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <unistd.h>
+
+enum {
+    OWN_FRAMES = 12,     /* at most, in a build without optimisation */
+    EXIT_CODE_SIZE = 64, /* exit() is little more than a call */
+    PATIENCE = 20000     /* naps that a fork waits for the unwinder */
+};
+
+extern const char __ehdr_start[] __attribute__((visibility("hidden")));
+extern const char __etext[] __attribute__((visibility("hidden")));
+
+static _Atomic unsigned unwinding, forks_waiting;
+static _Atomic bool python_seen;
+
+static void nap(void) {
+    usleep(50);
+}
+
+static void enter_unwinder(void) {
+    unwinding++;
+    for (unsigned naps = 0; forks_waiting && naps < PATIENCE; naps++) {
+        unwinding--;
+        nap();
+        unwinding++;
+    }
+}
+
+void capture_pause(void) {
+    forks_waiting++;
+    for (unsigned naps = 0; unwinding && naps < PATIENCE; naps++)
+        nap();
+}
+
+void capture_resume(bool in_child) {
+    if (in_child)
+        unwinding = forks_waiting = 0;
+    else
+        forks_waiting--;
+}
+
+static bool is_ours(const void *address) {
+    return (const char *)address >= __ehdr_start && (const char *)address < __etext;
+}
+
+/* Returns where the program's frames start. A sanitizer's backtrace adds one of its own first. */
+static unsigned skip_own(void *const *addresses, unsigned count) {
+    unsigned first = 0;
+    while (first < count && !is_ours(addresses[first]))
+        first++;
+    while (first < count && is_ours(addresses[first]))
+        first++;
+    return first;
+}
+
+struct assembly {
+    const struct frame *frames[2 * MAX_STACK_DEPTH];
+    unsigned count;
+};
+
+static void add_frame(struct assembly *assembly, const struct frame *frame) {
+    if (frame)
+        assembly->frames[assembly->count++] = frame;
+}
+
+static void add_python_frame(void *user, const struct python_frame *frame) {
+    add_frame(user, stacks_python_frame(model.stacks, frame->file, frame->function, frame->line));
+}
+
+static void log_python(const struct python_info *python) {
+    static unsigned logged_in;
+    if (!*python->version || logged_in == model.log.generation)
+        return;
+    logged_in = model.log.generation;
+    log_begin(&model.log, LOG_RECORD, "python");
+    log_string(&model.log, "version", python->version);
+    log_flag(&model.log, "supported", python->supported);
+    log_end(&model.log);
+}
+
+/* Keeps `depth` frames of each kind, the Python ones where the interpreter was entered. */
+static struct stack *assemble(const struct frame *const *native, unsigned count,
+                              unsigned first_interpreted, unsigned depth) {
+    static struct assembly assembly;
+    assembly.count = 0;
+    count = count < depth ? count : depth;
+    unsigned split = first_interpreted < count ? first_interpreted : count;
+    for (unsigned i = 0; i < split; i++)
+        add_frame(&assembly, native[i]);
+    python_walk(depth, add_python_frame, &assembly);
+    for (unsigned i = split; i < count; i++)
+        add_frame(&assembly, native[i]);
+    return stacks_add(model.stacks, assembly.frames, assembly.count);
+}
+
+static void load_unwinder(void) {
+    static _Atomic bool loaded;
+    void *address;
+    /* The first call loads libgcc_s, and must not keep a fork waiting for the loader's lock. */
+    if (!loaded)
+        loaded = backtrace(&address, 1);
+}
+
+uint32_t capture_stack(uintptr_t address, bool thrifty) {
+    enum {
+        LEAST_UNWOUND = 32 /* enough to find the library and exit, however few frames are kept */
+    };
+    void *buffer[MAX_STACK_DEPTH + OWN_FRAMES], **addresses = buffer;
+    const struct frame *frames[MAX_STACK_DEPTH + OWN_FRAMES];
+    unsigned depth = settings.stack_depth;
+    unsigned most = (depth < LEAST_UNWOUND ? LEAST_UNWOUND : depth) + OWN_FRAMES;
+
+    load_unwinder();
+    enter_unwinder();
+    const struct python_info *python = python_find();
+    unsigned count = go_extend(buffer, (unsigned)backtrace(buffer, (int)most), most);
+    unsigned own = skip_own(buffer, count);
+    addresses += own;
+    count -= own;
+    if (!count && address) {
+        addresses = buffer;
+        addresses[count++] = (void *)address;
+    }
+    unsigned first_interpreted = objects_to_frames(addresses, count, frames, python->address);
+    unwinding--;
+
+    bool exiting = false;
+    for (unsigned i = 0; i < count; i++)
+        exiting |= (uintptr_t)addresses[i] - (uintptr_t)exit < EXIT_CODE_SIZE;
+    if (python->supported && !python_seen)
+        python_seen = true;
+    lock();
+    log_python(python);
+    if (thrifty && stacks_are_scarce(model.stacks))
+        depth = depth < 4 ? depth : 4;
+    struct stack *stack = assemble(frames, count, first_interpreted, depth);
+    if (stack)
+        stack->exiting |= exiting;
+    else if (count)
+        log_lose(&model.log, LOG_RECORD, "there is no room for more stacks", 1);
+    if (local.self)
+        prctl(PR_GET_NAME, local.self->actor.name);
+    unlock();
+    return stack ? stack->id : 0;
+}
+
+bool capture_is_plain(void) {
+    return !python_seen && !settings.trace && !settings.all_stacks;
+}
+
+uintptr_t capture_place(struct caller caller, enum op op) {
+    if (settings.all_stacks)
+        return 0;
+    uintptr_t place = capture_plain_place(caller, op);
+    /* Every line of a Python program reaches a binding by the same native frames. */
+    uintptr_t position = RELAXED_LOAD(python_seen) ? python_position() : 0;
+    return position ? hash_mix(place, position) | 1 : place;
+}
+
+binding capture_word(struct thread *thread, struct caller caller, enum op op, uintptr_t tag,
+                     enum freshness freshness) {
+    uintptr_t place = capture_place(caller, op);
+    struct site site = place ? *sites_slot(&thread->sites, place, tag) : (struct site){0};
+    if (site.epoch >= freshness)
+        return site.word;
+    struct visit visit;
+    if (!visit_begin(&visit))
+        return binding_from(op, NULL);
+    uint32_t stack = capture_stack(caller.address, freshness != FRESH_ALWAYS);
+    place = capture_place(caller, op); /* this may have been the first sight of Python */
+    lock();
+    binding word = binding_from(op, stacks_find(model.stacks, stack));
+    if (place)
+        sites_store(&thread->sites,
+                    &(struct site){place, tag, word | BINDING_REUSED, site.epoch + 1});
+    visit_end_locked(&visit);
+    return word;
+}
+
+struct event capture_event(const struct thread *thread, const struct call *call, binding word,
+                           int64_t time) {
+    struct event event = thread_event(thread, word);
+    event.call = call->name;
+    event.time = time;
+    return event;
+}

@@ -1,0 +1,65 @@
+#include "shim/driver.h"
+
+#include "shim/route.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+
+void *_Atomic driver_functions[ENTRY_COUNT];
+
+static void *_Atomic exports[ENTRY_COUNT];
+static void *_Atomic library;
+static _Atomic bool attached;
+
+static int without_driver(void) {
+    return RESULT_NO_DEVICE;
+}
+
+static int without_symbol(void) {
+    return RESULT_NOT_SUPPORTED;
+}
+
+/* Threads may race through here, storing the same values. A lock would be held across the loader's,
+ * which a library's constructor holds while it calls CUDA. */
+static void attach(void) {
+    int saved = errno;
+    dlsym_function *find = route_next();
+    /* Unlike RTLD_NEXT this sees a driver loaded with RTLD_LOCAL, and keeps it from being unloaded
+     * under our pointers. */
+    void *handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    bool any = handle || find(RTLD_NEXT, "cuInit");
+    for (enum entry entry = 0; any && entry < ENTRY_COUNT; entry++) {
+        void *own = handle ? find(handle, entries[entry].symbol) : NULL;
+        void *next = find(RTLD_NEXT, entries[entry].symbol);
+        if (own)
+            exports[entry] = own;
+        if (next || own || !driver_functions[entry])
+            driver_functions[entry] = next ? next : own ? own : (void *)without_symbol;
+    }
+    dlerror();
+    if (handle)
+        library = handle;
+    if (any)
+        attached = true;
+    errno = saved;
+}
+
+bool driver_attach(void) {
+    if (!attached)
+        attach();
+    return attached;
+}
+
+void *driver_handle(void) {
+    if (!library)
+        attach();
+    return library;
+}
+
+void *driver_export(enum entry entry) {
+    return exports[entry];
+}
+
+void *driver_resolve(enum entry entry) {
+    return driver_attach() ? driver_functions[entry] : (void *)without_driver;
+}

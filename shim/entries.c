@@ -1,0 +1,40 @@
+#include "shim/entries.h"
+
+#include <string.h>
+
+#define ARG(index, role) \
+    { index, ROLE_##role }
+#define NO_ARGS \
+    { 0, 0 }
+
+const struct call entries[ENTRY_COUNT] = {
+#define ENTRY(symbol, name, since, flags, signature, ...) \
+    {#symbol, #name, since, flags, {__VA_ARGS__}},
+#define CUSTOM(symbol, name, since, flags) {#symbol, #name, since, flags, {NO_ARGS}},
+#include "shim/entry_points.def"
+#undef ENTRY
+#undef CUSTOM
+};
+
+#define ENTRY(symbol, ...) void address_of_##symbol(void) __asm__(#symbol);
+#define CUSTOM(symbol, ...) ENTRY(symbol)
+#include "shim/entry_points.def"
+#undef ENTRY
+
+void (*const entry_wrappers[ENTRY_COUNT])(void) = {
+#define ENTRY(symbol, ...) address_of_##symbol,
+#include "shim/entry_points.def"
+#undef ENTRY
+};
+
+enum entry entry_from(const char *name) {
+    unsigned low = 0, high = ENTRY_COUNT;
+    while (low < high) {
+        unsigned middle = (low + high) / 2;
+        if (strcmp(entries[middle].symbol, name) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}

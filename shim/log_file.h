@@ -1,0 +1,17 @@
+/* The log's file. Everything here needs the lock. */
+#pragma once
+
+#include "lib/log.h"
+
+/* On failure it tells the user, and the log takes no records. */
+void log_file_open(struct log *log);
+void log_file_give_up(struct log *log, const char *reason);
+const char *log_file_write(const char *bytes, size_t count, bool last_word);
+
+const char *log_file_path(void); /* NULL if there is no file */
+
+/* False in a child made without fork's handlers, as by vfork or clone. */
+bool log_file_is_ours(void);
+
+/* In a forked child: lets go of the parent's file. */
+void log_file_abandon(void);

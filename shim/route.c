@@ -1,0 +1,37 @@
+/* A sanitizer calls dlsym to find libc's functions, before its own versions of them work. So
+ * nothing here may call libc, not even strcmp, other than to find the next dlsym. */
+#include "shim/route.h"
+
+#include "shim/lookup.h"
+
+#include <dlfcn.h>
+#include <stdatomic.h>
+#include <stddef.h>
+
+#ifdef __x86_64__
+#define OLDEST_GLIBC "GLIBC_2.2.5"
+#else
+#define OLDEST_GLIBC "GLIBC_2.17"
+#endif
+
+dlsym_function *route_next(void) {
+    static dlsym_function *_Atomic next;
+    dlsym_function *found = atomic_load_explicit(&next, memory_order_relaxed);
+    if (found)
+        return found;
+    /* A version finds glibc's own. That one then finds any hook that was preloaded after us. */
+    dlsym_function *own = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", OLDEST_GLIBC);
+    found = (dlsym_function *)own(RTLD_NEXT, "dlsym");
+    found = found ? found : own;
+    atomic_store_explicit(&next, found, memory_order_relaxed);
+    return found;
+}
+
+dlsym_function *route_dlsym(void *handle, const char *name) {
+    dlsym_function *next = route_next();
+    /* These two find our exported wrappers by themselves, where the loader's order says so. */
+    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || !name)
+        return next;
+    return name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z' ? lookup_symbol
+                                                                                : next;
+}

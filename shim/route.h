@@ -1,0 +1,9 @@
+/* Decides where a dlsym call goes. ARCH/dlsym.S asks, and then jumps there. */
+#pragma once
+
+typedef void *dlsym_function(void *handle, const char *name);
+
+dlsym_function *route_dlsym(void *handle, const char *name);
+
+/* The dlsym that the program would have called without us. */
+dlsym_function *route_next(void);

@@ -1,0 +1,194 @@
+#include "shim/session.h"
+
+#include "lib/ending.h"
+#include "shim/capture.h"
+#include "shim/driver.h"
+#include "shim/go.h"
+#include "shim/header.h"
+#include "shim/log_file.h"
+#include "shim/names.h"
+#include "shim/objects.h"
+#include "shim/output.h"
+#include "shim/settings.h"
+#include "shim/wrap.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+static _Atomic bool started;
+static struct timespec start;
+static struct stacks stacks;
+static char log_buffer[LOG_LINE_SIZE];
+
+/* What a forked child knows of its parent. */
+static struct {
+    bool forked;
+    struct event init, fork;
+} heritage;
+
+int64_t session_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t passed = (now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec;
+    return passed < 0 ? 0 : passed;
+}
+
+static bool look_at_thread(struct actor *actor) {
+    if (syscall(SYS_tgkill, getpid(), actor->tid, 0) && errno == ESRCH)
+        return false;
+    char path[64], name[THREAD_NAME_SIZE + 1];
+    snprintf(path, sizeof path, "/proc/self/task/%d/comm", actor->tid);
+    ssize_t length = output_read_file(path, name, sizeof name);
+    if (length > 0) {
+        name[length - 1] = '\0'; /* the newline */
+        memcpy(actor->name, name, sizeof actor->name);
+    }
+    return true;
+}
+
+static void on_error(void) {
+    local.saw_error = true;
+}
+
+static void say_closing_line(void) {
+    uint64_t errors = model.found[SEVERITY_ERROR], warnings = model.found[SEVERITY_WARNING];
+    uint64_t notes = model.found[SEVERITY_NOTE];
+    struct text text = text_in(log_buffer, sizeof log_buffer);
+    text_format(&text, "ctxsan: %" PRIu64 " error%s, %" PRIu64 " warning%s, %" PRIu64 " note%s",
+                errors, errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s", notes,
+                notes == 1 ? "" : "s");
+    if (model.suppressed)
+        text_format(&text, ", %" PRIu64 " suppressed", model.suppressed);
+    text_format(&text, " in process %d", (int)getpid());
+    if (log_file_path()) {
+        text_add(&text, "; see: ctxsan report ");
+        text_add_printable(&text, settings.dir);
+    }
+    text_add(&text, "\n");
+    output_say(text.data);
+}
+
+/* Registered before main starts, so it runs after the destructors of every library. */
+static void at_exit(int status, void *unused) {
+    (void)unused;
+    struct visit visit;
+    if (!started || !log_file_is_ours() || !visit_enter(&visit))
+        return;
+    lock();
+    model_exit(&model, visit.thread, status);
+    say_closing_line();
+    bool failed = model.found[SEVERITY_ERROR];
+    if (local.saw_error && settings.on_error != ON_ERROR_CONTINUE) {
+        unlock();
+        fflush(NULL); /* the program's output is complete, and stopping now must not lose it */
+        lock();
+    }
+    visit_end_locked(&visit);
+    /* glibc lets a handler exit again: the rest still run, and the last status counts. */
+    if (failed && settings.exit_code && !(status & 0xff))
+        exit(settings.exit_code);
+}
+
+/* What fork needs held, in order: no thread in the unwinder, whose lock the child would inherit
+ * taken, and then the model's lock. */
+static __thread struct {
+    struct visit visit;
+    bool held;
+    struct event event;
+} forking __attribute__((tls_model("initial-exec")));
+
+static void before_fork(void) {
+    if (!(forking.held = visit_enter(&forking.visit)))
+        return;
+    if (started)
+        forking.event = (struct event){.call = "fork",
+                                       .time = TIME_UNKNOWN,
+                                       .actor = visit_actor(),
+                                       .stack = capture_stack(0, false)};
+    capture_pause();
+    lock();
+}
+
+static void after_fork_in_parent(void) {
+    if (!forking.held)
+        return;
+    capture_resume(false);
+    visit_end_locked(&forking.visit);
+}
+
+static void after_fork_in_child(void) {
+    if (!forking.held) /* a signal handler forked within a visit; the log is not the child's */
+        return;
+    if (started && model.init.call) {
+        heritage.init = model.init;
+        heritage.init.time = TIME_UNKNOWN;
+        heritage.fork = forking.event;
+    }
+    heritage.forked = true;
+    started = false;
+    log_file_abandon();
+    wrap_reset_after_fork();
+    capture_resume(true);
+    visit_reset_after_fork();
+    visit_end(&forking.visit);
+}
+
+static void set_up(void) {
+    settings_read();
+    output_init();
+    visit_init();
+    pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
+    on_exit(at_exit, NULL);
+}
+
+/* Another library's constructor may call CUDA before ours has run. */
+static void set_up_once(void) {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, set_up);
+}
+
+__attribute__((constructor)) static void at_load(void) {
+    int saved = errno;
+    set_up_once();
+    /* Now, while the program has no dlerror pending that our look-ups could clear. */
+    if (objects_count_named("libcuda.so", NULL, 0))
+        driver_attach();
+    errno = saved;
+}
+
+static void open_session(bool go) {
+    static const struct model_host host = {look_at_thread, names_find, on_error, session_now};
+    static const struct log_sink sink = {log_file_write, output_say};
+    clock_gettime(CLOCK_REALTIME, &start);
+    if (model.options) /* the parent's; its records stay as they are, shared with it */
+        memset(&model, 0, sizeof model);
+    model_init(&model, &settings, &stacks, &host, &sink, log_buffer);
+    model.go = go;
+    model.inherited = heritage.init.call;
+    model.init = heritage.init;
+    model.fork = heritage.fork;
+    if (!heritage.forked || !heritage.init.call)
+        settings_complain();
+    settings_load_suppressions(&model);
+    log_file_open(&model.log);
+    header_write(&model, &start, heritage.forked);
+}
+
+void session_start(void) {
+    if (started)
+        return;
+    set_up_once();
+    bool go = go_find();
+    lock();
+    if (!started)
+        open_session(go);
+    started = true;
+    unlock();
+}

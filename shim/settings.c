@@ -1,0 +1,174 @@
+#include "shim/settings.h"
+
+#include "lib/suppressions.h"
+#include "shim/output.h"
+
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+#include <sys/stat.h>
+#include <time.h>
+#include <unistd.h>
+
+#define OWN_NAME "auto-" /* marks a run's name as ours, which a launcher's job ID outranks */
+#define COUNT(array) (sizeof(array) / sizeof *(array))
+
+enum {
+    MAX_SUPPRESSIONS_SIZE = 16 << 20,
+    FIRST_SPECIAL_SLURM_STEP = 1 << 30 /* batch and interactive steps, which run many programs */
+};
+
+struct options settings;
+
+/* bash replaces getenv and setenv with its own, which do not work before its main. */
+static char **entry_of(const char *name) {
+    size_t length = strlen(name);
+    for (char **entry = environ; entry && *entry; entry++)
+        if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
+            return entry;
+    return NULL;
+}
+
+static const char *value_of(const char *name) {
+    char **entry = entry_of(name);
+    const char *value = entry ? *entry + strlen(name) + 1 : "";
+    return *value ? value : NULL;
+}
+
+static int number_of(const char *name) {
+    const char *value = value_of(name);
+    char *end;
+    long long number = value ? strtoll(value, &end, 10) : UNKNOWN;
+    return value && !*end && number >= 0 && number < FIRST_SPECIAL_SLURM_STEP ? (int)number
+                                                                              : UNKNOWN;
+}
+
+static void export(enum option_id option, const char *value) {
+    const char *name = option_table[option].variable, *old = value_of(name);
+    if (!*value || (old && !strcmp(old, value)))
+        return;
+    size_t count = 0, length = strlen(name) + strlen(value) + 2;
+    while (environ && environ[count])
+        count++;
+    char **copy = mmap(NULL, (count + 2) * sizeof *copy + length, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    if (copy == MAP_FAILED)
+        return;
+    char **present = entry_of(name), *entry = (char *)(copy + count + 2);
+    snprintf(entry, length, "%s=%s", name, value);
+    if (present) {
+        *present = entry;
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        copy[i] = environ[i];
+    copy[count] = entry;
+    environ = copy;
+}
+
+static void fix_path(enum option_id option, char path[PATH_MAX]) {
+    static char whole[PATH_MAX];
+    if (*path && *path != '/' && getcwd(whole, sizeof whole)) {
+        struct text text = {.data = whole, .length = strlen(whole), .capacity = sizeof whole};
+        text_format(&text, "%s%s", text.length > 1 ? "/" : "", path);
+        if (!text.full)
+            memcpy(path, whole, text.length + 1);
+    }
+    export(option, path);
+}
+
+static bool name_after_job(char *name, size_t size) {
+    static const char *const mpi[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_JOBID",
+                                      "PMI_KVSNAME"};
+    const char *slurm = value_of("SLURM_JOB_ID"), *torch = value_of("TORCHELASTIC_RUN_ID");
+    int step = number_of("SLURM_STEP_ID");
+    for (size_t i = 0; i < COUNT(mpi); i++)
+        if (value_of(mpi[i]))
+            return snprintf(name, size, "mpi-%s", value_of(mpi[i]));
+    if (slurm && step != UNKNOWN)
+        return snprintf(name, size, "slurm-%s.%d", slurm, step);
+    if (torch && strcmp(torch, "none") != 0)
+        return snprintf(name, size, "torchrun-%s", torch);
+    return false;
+}
+
+static void name_run(void) {
+    char *run = settings.run;
+    bool given = *run && strncmp(run, OWN_NAME, strlen(OWN_NAME)) != 0;
+    if (!given && !name_after_job(run, sizeof settings.run) && !*run) {
+        struct timespec now;
+        clock_gettime(CLOCK_REALTIME, &now);
+        snprintf(run, sizeof settings.run, OWN_NAME "%lld.%06ld-%d", (long long)now.tv_sec,
+                 now.tv_nsec / 1000, (int)getpid());
+    }
+    export(OPTION_RUN, run);
+}
+
+static bool had_bad_values;
+
+void settings_read(void) {
+    options_init(&settings);
+    had_bad_values = options_read(&settings, environ, NULL);
+    fix_path(OPTION_DIR, settings.dir);
+    fix_path(OPTION_SUPPRESSIONS, settings.suppressions);
+    if (strchr(settings.cupti_path, '/'))
+        fix_path(OPTION_CUPTI, settings.cupti_path);
+    name_run();
+}
+
+static void complain(const char *line) {
+    output_complain(NULL, "%s (ignored)", line);
+}
+
+void settings_complain(void) {
+    static struct options scratch;
+    int rank, local_rank;
+    if (had_bad_values)
+        options_read(&scratch, environ, complain);
+    settings_ranks(&rank, &local_rank);
+    if (settings.devices_local_rank && local_rank == UNKNOWN)
+        complain("CTXSAN_DEVICES: no launcher has given this process a local rank");
+}
+
+void settings_load_suppressions(struct model *model) {
+    const char *path = settings.suppressions;
+    struct stat status;
+    if (!*path)
+        return;
+    errno = EFBIG;
+    size_t size = stat(path, &status) ? SIZE_MAX : (size_t)status.st_size;
+    char *text = size <= MAX_SUPPRESSIONS_SIZE ? memory_get(size + 1) : NULL;
+    ssize_t length = text ? output_read_file(path, text, size + 1) : -1;
+    size_t most = 1 + size / strlen("*:x");
+    if (length < 0 || !(model->suppressions = memory_get(most * sizeof *model->suppressions))) {
+        output_complain(path, "cannot read suppressions: %s", output_error(errno));
+        return;
+    }
+    struct suppression_reader reader;
+    struct suppression rule;
+    const char *problem;
+    suppression_reader_init(&reader, text, (size_t)length);
+    for (enum suppression_status read;
+         (read = suppression_read(&reader, &rule, &problem)) != SUPPRESSION_END;) {
+        if (read == SUPPRESSION_BAD)
+            output_complain(path, "line %u: %s (ignored)", rule.line, problem);
+        else if (model->suppression_count < most)
+            model->suppressions[model->suppression_count++] = rule;
+    }
+}
+
+void settings_ranks(int *rank, int *local_rank) {
+    /* Innermost launcher first: torchrun may run under mpirun, and either under Slurm. */
+    static const char *const names[][2] = {
+        {"RANK", "LOCAL_RANK"},
+        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
+        {"PMI_RANK", "MPI_LOCALRANKID"},
+        {"SLURM_PROCID", "SLURM_LOCALID"},
+    };
+    *rank = *local_rank = UNKNOWN;
+    for (size_t i = 0; i < COUNT(names); i++) {
+        *rank = *rank == UNKNOWN ? number_of(names[i][0]) : *rank;
+        *local_rank = *local_rank == UNKNOWN ? number_of(names[i][1]) : *local_rank;
+    }
+}

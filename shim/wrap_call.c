@@ -1,0 +1,213 @@
+/* Any driver call that leaves the contexts as they are: what it uses, makes and frees, and why it
+ * failed. */
+#include "lib/binds.h"
+#include "lib/contexts.h"
+#include "lib/failures.h"
+#include "lib/resources.h"
+#include "lib/uses.h"
+#include "shim/cupti.h"
+#include "shim/queries.h"
+#include "shim/session.h"
+#include "shim/wrap.h"
+
+struct thread *wrap_first_call(void) {
+    struct visit visit;
+    if (visit_begin(&visit))
+        visit_end(&visit);
+    return local.ready;
+}
+
+void wrap_agree(struct thread *thread) {
+    uintptr_t current;
+    if (!query_current(&current))
+        return;
+    lock();
+    binds_agree(&model, thread, current);
+    unlock();
+}
+
+/* One context's calls from one place share a stack; another's get their own. */
+static binding word_for(struct thread *thread, const struct call *call, struct caller caller,
+                        enum freshness freshness) {
+    uintptr_t tag = (uintptr_t)call + (RELAXED_LOAD(thread_top(thread)->handle) << 16);
+    return capture_word(thread, caller, 0, tag, freshness);
+}
+
+static __attribute__((noinline)) bool check_uses(struct thread *thread, const struct call *call,
+                                                 const struct inputs *inputs,
+                                                 struct caller caller) {
+    struct visit visit;
+    if (!visit_begin_locked(&visit))
+        return false;
+    bool fault = uses_check(&model, thread, call, inputs, NULL);
+    visit_end_locked(&visit);
+    if (!fault)
+        return false;
+    binding word = word_for(thread, call, caller, FRESH_OFTEN);
+    if (visit_begin_locked(&visit)) {
+        struct event event = capture_event(thread, call, word, session_now());
+        fault = uses_check(&model, thread, call, inputs, &event);
+        visit_end_locked(&visit);
+    }
+    return fault;
+}
+
+static __attribute__((noinline)) void check_clobbered(struct thread *thread,
+                                                      const struct call *call, struct caller caller,
+                                                      unsigned owner) {
+    struct visit visit;
+    binding word = word_for(thread, call, caller, FRESH_OFTEN);
+    if (binding_library(word) != owner || !visit_begin_locked(&visit))
+        return;
+    struct event event = capture_event(thread, call, word, session_now());
+    uses_report_clobbered(&model, thread, &event);
+    visit_end_locked(&visit);
+}
+
+bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller caller) {
+    const struct call *call = &entries[entry];
+    struct thread *thread = wrap_thread();
+    if (!thread)
+        return false;
+    struct inputs inputs;
+    call_inputs(call, arguments, &inputs);
+    bool explained =
+        !uses_are_clear(&model, thread, call, &inputs) && check_uses(thread, call, &inputs, caller);
+    unsigned owner = uses_displaced_library(thread, call, &inputs);
+    if (owner && !explained)
+        check_clobbered(thread, call, caller, owner);
+    if ((call->flags & CALL_FREES) && arguments[0] && !local.locked) {
+        lock();
+        resource_free(&model, arguments[0]);
+        unlock();
+    }
+    return explained;
+}
+
+/* A getter hands out the same handle again and again, as often as once a launch. */
+static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t handle) {
+    if (uses_cleared(&model, thread, handle, CLEARED_KNOWN))
+        return true;
+    lock();
+    const struct resource *resource = resource_find(&model, handle);
+    bool known = resource && !resource->dead && resource->kind == kind;
+    if (known && kind == HANDLE_FUNCTION)
+        uses_clear(&model, thread, handle, CLEARED_KNOWN);
+    unlock();
+    return known;
+}
+
+/* Events and the parts of modules and graphs are made too often to unwind for. A library makes
+ * its events along with its memory, so after an allocation from another stack they get a new one.
+ */
+static binding word_for_making(struct thread *thread, const struct call *call, struct caller caller,
+                               enum handle_kind kind) {
+    if (kind == HANDLE_EVENT) {
+        uintptr_t context = RELAXED_LOAD(thread_top(thread)->handle);
+        return capture_word(thread, caller, 0,
+                            (uintptr_t)call + (context << 16) + thread->last_made, FRESH_ONCE);
+    }
+    if (kind == HANDLE_FUNCTION || kind == HANDLE_NODE)
+        return word_for(thread, call, caller, FRESH_ONCE);
+    binding word = word_for(thread, call, caller, FRESH_OFTEN);
+    thread->last_made = binding_stack(word);
+    return word;
+}
+
+static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
+                       struct caller caller, const struct outputs *outputs, uintptr_t handle) {
+    enum handle_kind kind = outputs->kind;
+    if ((call->flags & CALL_QUERY) && is_on_record(thread, kind, handle))
+        return;
+    binding word = word_for_making(thread, call, caller, kind);
+    int64_t cupti_id = UNKNOWN;
+    struct visit visit;
+    /* Now, since by the time that a finding cites it, it is dead; and no capture has begun. */
+    if (cupti_knows(kind) && visit_begin(&visit)) {
+        cupti_id = cupti_resource_id(kind, handle);
+        visit_end(&visit);
+    }
+    lock();
+    struct event made = capture_event(thread, call, word, TIME_UNKNOWN);
+    struct resource *resource;
+    bool enough_memory = resource_add(&model, thread, kind, handle, inputs, &made, &resource);
+    if (resource) {
+        resource->size = outputs->size;
+        resource->cupti_id = cupti_id;
+    }
+    unlock();
+    if (!enough_memory && visit_begin_locked(&visit)) {
+        model_out_of_memory(&model);
+        visit_end_locked(&visit);
+    }
+}
+
+static void record_outputs(struct thread *thread, const struct call *call,
+                           const uintptr_t *arguments, struct caller caller) {
+    struct outputs outputs = call_outputs(call, arguments);
+    struct inputs inputs;
+    if (outputs.kind != HANDLE_OTHER)
+        call_inputs(call, arguments, &inputs);
+    for (size_t i = 0; i < outputs.count; i++) {
+        uintptr_t handle = outputs.handles[i];
+        if (outputs.kind != HANDLE_OTHER) {
+            record_one(thread, call, &inputs, caller, &outputs, handle);
+        } else if (model_suspects(&model, handle) &&
+                   !uses_cleared(&model, thread, handle, CLEARED_SOUND)) {
+            lock();
+            resource_revive(&model, handle);
+            unlock();
+        }
+    }
+}
+
+/* Memory that we do not track, such as a pool's, may have taken a dead allocation's place. */
+static uintptr_t find_dead_pointer(const struct inputs *inputs) {
+    for (unsigned i = 0; RELAXED_LOAD(model.dead_allocations) && i < inputs->count; i++) {
+        uintptr_t pointer = inputs->items[i].handle;
+        lock();
+        bool dead =
+            inputs->items[i].kind == HANDLE_MEMORY && resource_find_dead_memory(&model, pointer);
+        unlock();
+        if (dead && !query_pointer_is_live(pointer))
+            return pointer;
+    }
+    return 0;
+}
+
+static void explain(struct thread *thread, struct failure *failure, struct caller caller) {
+    struct visit visit;
+    binding word = word_for(thread, failure->call, caller, FRESH_OFTEN);
+    if (!visit_begin(&visit))
+        return;
+    failure->dead_pointer = find_dead_pointer(&failure->inputs);
+    wrap_agree(thread);
+    lock();
+    failure->event = capture_event(thread, failure->call, word, session_now());
+    failure_explain(&model, thread, failure);
+    visit_end_locked(&visit);
+}
+
+void wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
+                bool explained) {
+    const struct call *call = &entries[entry];
+    struct thread *thread = local.ready;
+    if (!thread || local.locked)
+        return;
+    if (result == RESULT_SUCCESS) {
+        record_outputs(thread, call, arguments, caller);
+    } else if (failure_matters(&model, call, result) && !explained) {
+        struct failure failure = {.call = call, .result = result, .about_work = true};
+        call_inputs(call, arguments, &failure.inputs);
+        explain(thread, &failure, caller);
+    }
+}
+
+void wrap_failed(enum entry entry, uintptr_t context, struct caller caller, int result) {
+    struct failure failure = {.call = &entries[entry],
+                              .result = result,
+                              .inputs = {.count = 1, .items = {{HANDLE_CONTEXT, context}}},
+                              .about_work = entry == ENTRY_cuCtxAttach};
+    if (local.ready && failure_matters(&model, failure.call, result))
+        explain(local.ready, &failure, caller);
+}

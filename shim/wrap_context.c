@@ -1,0 +1,248 @@
+/* The calls that initialise CUDA and that make and end contexts. Each takes a look at the model
+ * before the driver's call and another after it. */
+#include "lib/contexts.h"
+#include "lib/primary.h"
+#include "lib/rules.h"
+#include "shim/queries.h"
+#include "shim/session.h"
+#include "shim/wrap.h"
+
+struct wrapped {
+    struct lifecycle_call call; /* its thread is NULL when the call passes unseen */
+    enum entry entry;
+    struct caller caller;
+    struct visit visit;
+    int64_t entered;
+};
+
+/* If true, the lock is held until enter_driver. */
+static bool look_before(struct wrapped *wrapped, enum freshness freshness) {
+    const struct call *call = &entries[wrapped->entry];
+    struct thread *thread = wrap_thread();
+    if (!thread)
+        return false;
+    binding word = capture_word(thread, wrapped->caller, 0, (uintptr_t)call, freshness);
+    if (!visit_begin_locked(&wrapped->visit))
+        return false;
+    wrapped->call.thread = thread;
+    wrapped->call.event = capture_event(thread, call, word, session_now());
+    return true;
+}
+
+static void *enter_driver(struct wrapped *wrapped) {
+    if (wrapped->call.thread) {
+        visit_end_locked(&wrapped->visit);
+        wrapped->entered = session_now();
+    }
+    return driver_function(wrapped->entry);
+}
+
+/* If true, a visit lasts until finish, without the lock. */
+static bool look_after(struct wrapped *wrapped, int result) {
+    wrapped->call.result = result;
+    if (!wrapped->call.thread || !visit_begin(&wrapped->visit)) {
+        wrapped->call.thread = NULL;
+        return false;
+    }
+    wrapped->call.cost = session_now() - wrapped->entered;
+    return true;
+}
+
+static int finish(struct wrapped *wrapped) {
+    if (wrapped->call.thread)
+        visit_end(&wrapped->visit);
+    if (wrapped->call.result != RESULT_SUCCESS)
+        wrap_failed(wrapped->entry, 0, wrapped->caller, wrapped->call.result);
+    return wrapped->call.result;
+}
+
+#define WRAPPED(which, ...)                                         \
+    {                                                               \
+        .entry = (which), .caller = caller, .call = { __VA_ARGS__ } \
+    }
+#define CALL_DRIVER(wrapped, ...) ((int (*)(__VA_ARGS__))enter_driver(wrapped))
+
+static void identify(uint32_t id, uintptr_t handle) {
+    if (!id)
+        return;
+    struct identity identity = query_identity(handle);
+    lock();
+    context_identify(&model, context_by_id(&model, id), &identity);
+    unlock();
+}
+
+static void note_init(const struct event *event) {
+    int version = query_driver_version(), count = query_device_count();
+    lock();
+    if (!model.init.call) {
+        model.init = *event;
+        model.device_count = count;
+        log_begin_event(&model.log, "init", event);
+        log_number_or_null(&model.log, "driver_version", version, version != UNKNOWN);
+        log_end(&model.log);
+    }
+    unlock();
+}
+
+WRAPPER(cuInit, (unsigned flags)) {
+    struct caller caller = CALLER;
+    struct wrapped wrapped = WRAPPED(ENTRY_cuInit, 0);
+    if (look_before(&wrapped, FRESH_OFTEN))
+        rules_check_init(&model, &wrapped.call.event);
+    int result = CALL_DRIVER(&wrapped, unsigned)(flags);
+    if (look_after(&wrapped, result) && result == RESULT_SUCCESS)
+        note_init(&wrapped.call.event);
+    return finish(&wrapped);
+}
+
+/* Every revision takes five words or fewer, the first of which receives the context. */
+static int create(enum entry entry, struct caller caller, uintptr_t device, uintptr_t *made,
+                  uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4) {
+    struct wrapped wrapped = WRAPPED(entry, .device = (int)device);
+    if (look_before(&wrapped, FRESH_ALWAYS))
+        rules_check_context(&model, &wrapped.call.event, wrapped.call.device);
+    int result = CALL_DRIVER(&wrapped, uintptr_t *, uintptr_t, uintptr_t, uintptr_t,
+                             uintptr_t)(made, a1, a2, a3, a4);
+    if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {
+        bool green = entry == ENTRY_cuGreenCtxCreate;
+        wrapped.call.handle = *made;
+        query_describe_device(wrapped.call.device);
+        struct identity identity = green ? query_green_identity(*made) : query_identity(*made);
+        lock();
+        (green ? lifecycle_green_created : lifecycle_created)(&model, &wrapped.call, &identity);
+        unlock();
+    }
+    return finish(&wrapped);
+}
+
+#define CREATOR(symbol, device)                                                                   \
+    WRAPPER(symbol, (uintptr_t * made, uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4)) { \
+        return create(ENTRY_##symbol, CALLER, device, made, a1, a2, a3, a4);                      \
+    }
+
+CREATOR(cuCtxCreate, a2)
+CREATOR(cuCtxCreate_v2, a2)
+CREATOR(cuCtxCreate_v3, a4)
+CREATOR(cuCtxCreate_v4, a3)
+CREATOR(cuGLCtxCreate, a2)
+CREATOR(cuGLCtxCreate_v2, a2)
+CREATOR(cuVDPAUCtxCreate, a2)
+CREATOR(cuVDPAUCtxCreate_v2, a2)
+CREATOR(cuGreenCtxCreate, a2)
+
+static int destroy(enum entry entry, struct caller caller, uintptr_t handle, enum destroyer by) {
+    struct wrapped wrapped = WRAPPED(entry, .handle = handle);
+    if (look_before(&wrapped, FRESH_ALWAYS))
+        lifecycle_before_destroy(&model, &wrapped.call, by);
+    if (look_after(&wrapped, CALL_DRIVER(&wrapped, uintptr_t)(handle))) {
+        lock();
+        lifecycle_after_destroy(&model, &wrapped.call, by);
+        unlock();
+        wrap_agree(wrapped.call.thread);
+    }
+    return finish(&wrapped);
+}
+
+#define DESTROYER(symbol, by)                                \
+    WRAPPER(symbol, (uintptr_t context)) {                   \
+        return destroy(ENTRY_##symbol, CALLER, context, by); \
+    }
+
+DESTROYER(cuCtxDestroy, BY_DESTROY)
+DESTROYER(cuCtxDestroy_v2, BY_DESTROY)
+DESTROYER(cuCtxDetach, BY_DETACH)
+DESTROYER(cuGreenCtxDestroy, BY_GREEN_DESTROY)
+
+WRAPPER(cuCtxAttach, (uintptr_t * context, unsigned flags)) {
+    struct caller caller = CALLER;
+    struct wrapped wrapped = WRAPPED(ENTRY_cuCtxAttach, 0);
+    look_before(&wrapped, FRESH_ONCE);
+    int result = CALL_DRIVER(&wrapped, uintptr_t *, unsigned)(context, flags);
+    if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {
+        lock();
+        lifecycle_attached(&model, *context);
+        unlock();
+    }
+    return finish(&wrapped);
+}
+
+WRAPPER(cuCtxFromGreenCtx, (uintptr_t * context, uintptr_t green)) {
+    struct caller caller = CALLER;
+    struct wrapped wrapped = WRAPPED(ENTRY_cuCtxFromGreenCtx, .handle = green);
+    if (look_before(&wrapped, FRESH_OFTEN))
+        lifecycle_before_conversion(&model, &wrapped.call);
+    int result = CALL_DRIVER(&wrapped, uintptr_t *, uintptr_t)(context, green);
+    if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {
+        lock();
+        uint32_t id = lifecycle_green_converted(&model, green, *context);
+        unlock();
+        identify(id, *context);
+    }
+    return finish(&wrapped);
+}
+
+/* The driver refuses an ordinal that the ledger has no place for. */
+static bool look_before_primary(struct wrapped *wrapped, enum freshness freshness) {
+    return model_device(&model, wrapped->call.device) && look_before(wrapped, freshness);
+}
+
+WRAPPER(cuDevicePrimaryCtxRetain, (uintptr_t * context, int device)) {
+    struct caller caller = CALLER;
+    struct wrapped wrapped = WRAPPED(ENTRY_cuDevicePrimaryCtxRetain, .device = device);
+    if (look_before_primary(&wrapped, FRESH_OFTEN))
+        primary_before_retain(&model, &wrapped.call);
+    int result = CALL_DRIVER(&wrapped, uintptr_t *, int)(context, device);
+    if (look_after(&wrapped, result)) {
+        int64_t driver_id = UNKNOWN;
+        if (result == RESULT_SUCCESS) {
+            wrapped.call.handle = *context;
+            driver_id = query_context_id(*context);
+            query_describe_device(device);
+        }
+        lock();
+        uint32_t id = primary_after_retain(&model, &wrapped.call, driver_id);
+        unlock();
+        identify(id, wrapped.call.handle);
+    }
+    return finish(&wrapped);
+}
+
+static int release(enum entry entry, struct caller caller, int device) {
+    struct wrapped wrapped = WRAPPED(entry, .device = device);
+    if (look_before_primary(&wrapped, FRESH_OFTEN))
+        primary_before_release(&model, &wrapped.call);
+    if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
+        lock();
+        primary_after_release(&model, &wrapped.call);
+        unlock();
+    }
+    return finish(&wrapped);
+}
+
+WRAPPER(cuDevicePrimaryCtxRelease, (int device)) {
+    return release(ENTRY_cuDevicePrimaryCtxRelease, CALLER, device);
+}
+
+WRAPPER(cuDevicePrimaryCtxRelease_v2, (int device)) {
+    return release(ENTRY_cuDevicePrimaryCtxRelease_v2, CALLER, device);
+}
+
+static int reset(enum entry entry, struct caller caller, int device) {
+    struct wrapped wrapped = WRAPPED(entry, .device = device);
+    if (look_before_primary(&wrapped, FRESH_ALWAYS))
+        primary_before_reset(&model, &wrapped.call);
+    if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
+        lock();
+        primary_after_reset(&model, &wrapped.call, entry == ENTRY_cuDevicePrimaryCtxReset);
+        unlock();
+    }
+    return finish(&wrapped);
+}
+
+WRAPPER(cuDevicePrimaryCtxReset, (int device)) {
+    return reset(ENTRY_cuDevicePrimaryCtxReset, CALLER, device);
+}
+
+WRAPPER(cuDevicePrimaryCtxReset_v2, (int device)) {
+    return reset(ENTRY_cuDevicePrimaryCtxReset_v2, CALLER, device);
+}
