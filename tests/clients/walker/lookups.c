@@ -14,7 +14,7 @@ int main(int argc, char **argv) {
 
     for (int i = 2; i < argc; i++) {
         void *wanted = dlsym(library, argv[i]);
-        dlsym(library, "a name that leaves an error pending");
+        (void)dlsym(library, "a name that leaves an error pending");
         void *found = symbol_find(argv[i]);
         if (!dlerror())
             puts("dlerror-lost");
