@@ -8,7 +8,7 @@
 #include <utlist.h>
 
 /* Under AddressSanitizer every object gets its own block, so that overruns are seen. */
-#ifdef __SANITIZE_ADDRESS__
+#if defined(__SANITIZE_ADDRESS__) || defined(POOL_SEPARATE_BLOCKS)
 enum {
     CHUNK_SIZE = 0
 };

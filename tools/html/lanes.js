@@ -1,0 +1,84 @@
+// What the timeline shows: its lanes, and the count of live contexts. Times are nanoseconds since
+// the run began; a lane's own count from its process's start, which is `offset` later.
+const lanes = [];
+const laneIndex = new Map();
+const laneKey = (process, type, id) => `${process} ${type} ${id}`;
+
+function addLane(process, type, id, lane) {
+  const offset = report.processes[process].start;
+  laneIndex.set(laneKey(process, type, id), lanes.length);
+  lanes.push({ process, type, offset, marks: [], ...lane });
+}
+
+function addThreadLane(process, thread, contexts) {
+  const label = `${thread.name || "thread"} (${thread.tid})`;
+  addLane(process, "thread", thread.tid, { label, thread, contexts });
+}
+
+function buildLanes() {
+  const findingsOf = report.timelines.map(() => []);
+  for (const finding of report.findings) findingsOf[finding.processes[0]].push(finding);
+
+  report.timelines.forEach((timeline, process) => {
+    if (isJob) addLane(process, "process", 0, { label: `${timeline.name}, ${timeline.ending}` });
+    const contexts = new Map(timeline.contexts.map((context) => [context.id, context]));
+    for (const context of timeline.contexts) {
+      const label = `#${context.id} ${context.kind}, GPU ${context.gpu ?? "?"}`;
+      addLane(process, "context", context.id, { label, context });
+    }
+    for (const thread of timeline.threads) addThreadLane(process, thread, contexts);
+    for (const { thread: tid, thread_name: name } of findingsOf[process].flatMap((f) => f.events)) {
+      if (!laneIndex.has(laneKey(process, "thread", tid)))
+        addThreadLane(process, { tid, name, times: [], contexts: [] }, contexts);
+    }
+  });
+}
+
+const laneAt = (process, type, id) => lanes[laneIndex.get(laneKey(process, type, id))];
+
+// A finding is marked where it happened, and on every other context that it was folded from.
+function markFindings() {
+  for (const finding of report.findings) {
+    const [process] = finding.processes;
+    const lane =
+      laneAt(process, "context", finding.contexts[0]) ??
+      laneAt(process, "thread", finding.events[0]?.thread);
+    lane?.marks.push({ finding, time: finding.time ?? 0 });
+  }
+  for (const lane of lanes) {
+    const finding = report.findings[lane.context?.finding];
+    if (finding && !lane.marks.some((mark) => mark.finding === finding))
+      lane.marks.push({ finding, time: lane.context.from });
+  }
+}
+
+function countLiveContexts() {
+  const changes = [];
+  for (const { context, offset } of lanes) {
+    if (!context) continue;
+    changes.push([offset + context.from, 1]);
+    if (context.state !== "alive") changes.push([offset + context.to, -1]);
+  }
+  changes.sort((a, b) => a[0] - b[0] || b[1] - a[1]);
+  let count = 0;
+  const counts = changes.map(([, step]) => (count += step));
+  return {
+    times: changes.map(([time]) => time),
+    counts,
+    peak: counts.reduce((most, each) => Math.max(most, each), 0),
+  };
+}
+
+function measureRun() {
+  const ends = report.timelines.map(({ end }, process) => report.processes[process].start + end);
+  const to = ends.reduce((latest, end) => Math.max(latest, end), 1000);
+  // A Python program may spend its first seconds on imports.
+  const from = Math.min(live.times[0] ?? 0, to - 1000);
+  const margin = (to - from) / 40;
+  return { from: from - margin, to: to + margin };
+}
+
+buildLanes();
+markFindings();
+const live = countLiveContexts();
+const wholeRun = measureRun();

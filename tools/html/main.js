@@ -1,0 +1,42 @@
+// Puts the page together.
+function showVerdict() {
+  const { errors, warnings } = report.summary;
+  const tone = errors ? "error" : warnings || !report.processes.length ? "warning" : "clean";
+  fill(byId("verdict"), `${SYMBOLS[tone]} ${report.verdict}`).className = tone;
+  document.title = `ctxsan: ${report.verdict}`;
+  const [only] = report.timelines;
+  fill(byId("command"), report.command);
+  fill(byId("run"), only && [
+    report.run === null ? "several runs" : `run ${report.run}`,
+    report.started,
+    ...(isJob ? [] : [only.name, only.ending]),
+  ].join(" \u00b7 "));
+}
+
+function showLegend() {
+  const kinds = ["created", "primary", "green"].map((kind) => {
+    const swatch = make("i");
+    swatch.style.background = `var(--${kind})`;
+    return make("span", swatch, kind);
+  });
+  const marks = ["error", "warning", "note"].map((severity) =>
+    make("span", make(`span.tone.${severity}`, SYMBOLS[severity]), ` ${severity}`));
+  fill(byId("legend"), kinds, marks, make("span", "upper tick: retain; lower tick: release or reset"));
+  byId("trace-hint").hidden = report.timelines.some(({ threads }) => threads.length);
+  byId("timeline").hidden = !lanes.length;
+}
+
+function setTheme(dark) {
+  document.documentElement.dataset.theme = dark ? "dark" : "light";
+  fill(byId("theme"), dark ? "Light theme" : "Dark theme").onclick = () => setTheme(!dark);
+  timeline.layOut();
+}
+
+const prefersDark = matchMedia("(prefers-color-scheme: dark)");
+prefersDark.addEventListener("change", (query) => setTheme(query.matches));
+showVerdict();
+showLegend();
+setTheme(prefersDark.matches);
+timeline.listen(revealFinding);
+showFindings();
+showTables();

@@ -1,0 +1,52 @@
+// The tables below the timeline. A column is its heading and a function that gives its cell.
+function addTable(id, title, items, allColumns) {
+  if (!items.length) return;
+  const columns = allColumns.filter(Boolean);
+  const body = make("tbody");
+  const makeRow = (item) => make("tr", columns.map(([, cell]) => make("td", cell(item))));
+  const more = fillInPages(body, items, makeRow, 50);
+  const head = make("thead", make("tr", columns.map(([heading]) => make("th", heading))));
+  const section = make("section", make("div.bar", make("h2", title), make("span.quiet", items.length)),
+    make("div.scroll", make("table", head, body)), more);
+  section.id = id;
+  byId("tables").append(section);
+}
+
+function linkToFinding(finding) {
+  return finding && makeButton(`button.tone.${finding.severity}`, () => revealFinding(finding),
+    `${SYMBOLS[finding.severity]} ${finding.check}`);
+}
+
+function showTables() {
+  const wasteful = report.gpus.some((gpu) => gpu.wasted_memory);
+  addTable("gpus", "GPUs", isJob || wasteful ? report.gpus : [], [
+    ["host", (gpu) => gpu.host],
+    ["GPU", (gpu) => make("code", gpu.uuid ?? "?")],
+    ["name", (gpu) => gpu.name],
+    ["contexts held by", (gpu) => gpu.where],
+    ["estimated memory", (gpu) => formatSize(gpu.estimated_memory)],
+    ["wasted by strays", (gpu) => gpu.wasted_memory
+      ? make("span.tone.warning", `${SYMBOLS.warning} ${formatSize(gpu.wasted_memory)}`) : "-"],
+  ]);
+  addTable("contexts", "Contexts", lanes.filter((lane) => lane.context), [
+    isJob && ["process", ({ process }) => report.timelines[process].name],
+    ["context", ({ context }) => `#${context.id}`],
+    ["kind", ({ context }) => context.kind],
+    ["GPU", ({ context }) => context.gpu ?? "?"],
+    ["ID", ({ context }) => formatId(context)],
+    ["state", ({ context }) => context.state],
+    ["time cost", ({ context }) => formatDuration(context.cost)],
+    ["estimated memory", ({ context }) => formatSize(context.memory)],
+    ["opened at", ({ context }) => make("code", context.opened)],
+    ["finding", ({ context }) => linkToFinding(report.findings[context.finding])],
+  ]);
+  addTable("suppressions", "Suppressions", report.suppressions, [
+    ["rule", (rule) => make("code", rule.rule)],
+    ["from", (rule) => `${rule.file}:${rule.line}`],
+    ["matched", (rule) => rule.count || "unused"],
+  ]);
+  addTable("caveats", "About this report", report.caveats, [
+    ["what it could not see or tell", (caveat) => caveat.message],
+    isJob && ["in", (caveat) => caveat.where],
+  ]);
+}
