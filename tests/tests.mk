@@ -9,7 +9,6 @@ E2E_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/e2e/*.c tests/su
 E2E_FLAGS ?=
 AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_EMULATOR ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
-SUBMAKE = $(MAKE) --no-print-directory
 
 .PHONY: check test-programs test-e2e test-sanitizers test-address test-thread test-aarch64 \
 	unoptimised-shim
@@ -22,7 +21,7 @@ $(E2E): $(E2E_OBJECTS)
 
 # A dlsym hook that leans on the optimiser's tail calls breaks at -O0.
 unoptimised-shim:
-	@$(SUBMAKE) BUILD=$(BUILD)/O0 CFLAGS='-O0 -g' shim
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/O0 CFLAGS='-O0 -g' shim
 
 test-programs: $(SHIM) $(CTXSAN) sim $(PROGRAMS) $(E2E) unoptimised-shim
 
@@ -32,15 +31,15 @@ test-e2e: test-programs
 test-sanitizers: test-address test-thread
 
 test-address:
-	@$(SUBMAKE) BUILD=$(BUILD)/address SANITIZE=address,undefined test-unit test-viewer
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/address SANITIZE=address,undefined test-unit test-viewer
 
 # TEST_TARGET names the build whose shim, stand-in and programs this build's suite runs.
 test-thread: $(E2E) $(CTXSAN)
-	@$(SUBMAKE) BUILD=$(BUILD)/thread SANITIZE=thread shim sim $(BUILD)/thread/tests/hostile
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/thread SANITIZE=thread shim sim $(BUILD)/thread/tests/hostile
 	TEST_TARGET=$(BUILD)/thread $(E2E) --filter 'stress/*' $(E2E_FLAGS)
 
 test-aarch64: $(E2E) $(CTXSAN)
-	@$(SUBMAKE) BUILD=$(BUILD)/aarch64 CC=$(AARCH64_CC) shim sim unoptimised-shim \
-		$(addprefix $(BUILD)/aarch64/tests/,scenarios cases lookups libhook.so)
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/aarch64 CC=$(AARCH64_CC) shim sim unoptimised-shim \
+		$(addprefix $(BUILD)/aarch64/tests/,scenarios cases lookups libhook.so libprofiler.so)
 	TEST_TARGET=$(BUILD)/aarch64 TEST_EMULATOR='$(AARCH64_EMULATOR)' \
 		$(E2E) --filter '@(routes|loader)/*' $(E2E_FLAGS)

@@ -83,10 +83,13 @@ Test(cupti, cited_stream_has_its_id) {
     expect_cited_id(run_with_own_cupti("cases cupti_stream"), "stream");
 }
 
+Test(cupti, cited_graph_has_its_id) {
+    expect_cited_id(run_with_own_cupti("cases cupti_graph"), "graph");
+}
+
 Test(cupti, cited_graph_exec_and_node_have_their_ids) {
-    struct run *run = run_with_own_cupti("cases cupti_graph");
+    struct run *run = run_with_own_cupti("cases cupti_graph_exec");
     expect_cited_id(run, "graph exec");
-    expect_cited_id(run, "graph");
     expect_cited_id(run, "graph node");
 }
 

@@ -71,8 +71,10 @@ Test(jobs, no_launcher_means_no_rank) {
 }
 
 Test(jobs, launchers_job_id_joins_ranks_and_their_shared_fault) {
-    struct run *run = RUN("scenarios double_destroy", .env = {"SLURM_JOB_ID=77", "SLURM_PROCID=0"});
-    run = RUN("scenarios double_destroy", .env = {"SLURM_JOB_ID=77", "SLURM_PROCID=1"},
+    struct run *run = RUN("scenarios double_destroy",
+                          .env = {"SLURM_JOB_ID=77", "SLURM_STEP_ID=0", "SLURM_PROCID=0"});
+    run = RUN("scenarios double_destroy",
+              .env = {"SLURM_JOB_ID=77", "SLURM_STEP_ID=0", "SLURM_PROCID=1"},
               .logs = run->launch.logs);
     expect_findings(run, "error double-destroy x2");
 }

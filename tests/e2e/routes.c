@@ -59,7 +59,7 @@ Test(routes, resolver_gives_a_profilers_addresses, .init = needs_stand_in) {
     for (size_t i = 0; i < COUNT(versions); i++)
         check_route((struct launch){.command = "lookups resolved_resolver",
                                     .argument = versions[i],
-                                    .env = {"SIM_CUDA_PROXIES=1"}});
+                                    .preload_after = target_path("tests/libprofiler.so")});
 }
 
 Test(routes, per_thread_form_reaches_the_driver, .init = needs_stand_in) {

@@ -95,7 +95,8 @@ static void check_sequence(int seed, int calls, const char *fault, const char *f
             .env = {"CTXSAN_TRACE=1"});
     expect_status(run, 0);
     expect_same_stacks(run);
-    expect_findings(run, findings);
+    /* A random walk may take a stack deep enough for a warning that it keeps growing. */
+    expect_findings(run, format("%s; may unbalanced-push", findings));
 }
 
 /* TEST_SEED moves every seed, to explore beyond the usual sequences. */

@@ -20,12 +20,11 @@ static void expect_said_once(const struct run *run) {
     EXPECT(run, lines_of_its_own(run) == 2);
 }
 
-/* Contexts whose end went unrecorded must not become leaks. */
-static void expect_cut_short(struct run *run) {
+static void expect_cut_short(struct run *run, const char *findings) {
     expect_unchanged(run);
     expect_said_once(run);
     EXPECT(run, strstr(run->err, "error[no-context]"));
-    expect_findings(run, PLANTED_FAULT "; may no-context");
+    expect_findings(run, format(PLANTED_FAULT "; may no-context;%s", findings));
     EXPECT(run, !is_complete(run));
 }
 
@@ -35,7 +34,7 @@ Test(shortages, full_disk) {
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
         mount("tmpfs", folder, "tmpfs", 0, "size=64k") != 0)
         cr_skip_test("skipped: cannot mount a small tmpfs; failing_write stands in for this");
-    expect_cut_short(RUN(LONG_STORY, .logs = folder));
+    expect_cut_short(RUN(LONG_STORY, .logs = folder), "");
 }
 
 static struct run *run_failing(const char *resource, int after) {
@@ -43,8 +42,13 @@ static struct run *run_failing(const char *resource, int after) {
                .env = {format("FAIL=%s", resource), format("FAIL_AFTER=%d", after)});
 }
 
+/* The log cannot even say that it lost records, so a context whose end it lacks may be warned of.
+ */
 Test(shortages, failing_write) {
-    expect_cut_short(run_failing("write", 100));
+    struct run *run = run_failing("write", 100);
+    expect_cut_short(run, "may context-leak");
+    EXPECT(run,
+           !has_text(first_with(findings_of(run), "check", "context-leak"), "severity", "error"));
 }
 
 static void limit_file_size(const struct launch *launch) {
@@ -53,7 +57,7 @@ static void limit_file_size(const struct launch *launch) {
 }
 
 Test(shortages, file_size_limit) {
-    expect_cut_short(RUN(LONG_STORY, .prepare = limit_file_size));
+    expect_cut_short(RUN(LONG_STORY, .prepare = limit_file_size), "");
 }
 
 static void limit_file_size_tightly(const struct launch *launch) {

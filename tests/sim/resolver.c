@@ -1,32 +1,23 @@
-/* Both versions of cuGetProcAddress. They return the exported symbols' own addresses, or with
- * SIM_CUDA_PROXIES set those of proxies, as happens under the Nsight Compute profiler. */
+/* Both versions of cuGetProcAddress. They return the exported symbols' own addresses. */
 #include "tests/sim/driver.h"
 
-#include <stdlib.h>
 #include <string.h>
 
-#ifdef __x86_64__
-#define JUMP_TO(symbol) "jmp " symbol "@PLT\n"
-#else
-#define JUMP_TO(symbol) "b " symbol "\n"
-#endif
+/* Nsight Compute makes the driver answer with the profiler's own functions. A preload that defines
+ * this does likewise; `row` counts the rows of functions.def. */
+__attribute__((weak)) void *profiler_substitute(size_t row, void *address);
 
 /* Declared under other C names, so that the table needs no prototypes. */
-#define FUNCTION(name, suffix, version)                                    \
-    void address_##name##suffix(void) __asm__(#name #suffix);              \
-    __attribute__((visibility("hidden"))) void proxy_##name##suffix(void); \
-    __asm__(".pushsection .text\n.balign 4\nproxy_" #name #suffix          \
-            ":\n" JUMP_TO(#name #suffix) ".popsection");
+#define FUNCTION(name, suffix, version) void address_##name##suffix(void) __asm__(#name #suffix);
 #include "tests/sim/functions.def"
 #undef FUNCTION
 
 static const struct function {
     const char *name, *suffix;
     int version;
-    void (*address)(void), (*proxy)(void);
+    void *address;
 } functions[] = {
-#define FUNCTION(name, suffix, version) \
-    {#name, #suffix, version, address_##name##suffix, proxy_##name##suffix},
+#define FUNCTION(name, suffix, version) {#name, #suffix, version, address_##name##suffix},
 #include "tests/sim/functions.def"
 #undef FUNCTION
 };
@@ -42,7 +33,7 @@ static CUdriverProcAddressQueryResult look_up(const char *name, int version, cuu
         if (strstr(row->suffix, "_pt") && flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
             continue;
         if (row->version <= version)
-            *address = getenv("SIM_CUDA_PROXIES") ? (void *)row->proxy : (void *)row->address;
+            *address = profiler_substitute ? profiler_substitute(i, row->address) : row->address;
         status = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
     }
     return *address ? CU_GET_PROC_ADDRESS_SUCCESS : status;

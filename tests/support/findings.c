@@ -155,6 +155,9 @@ void expect_stacks_start_at_calls(struct run *run) {
     cJSON_ArrayForEach (finding, findings_of(run)) {
         cJSON_ArrayForEach (event, member(finding, "events")) {
             const cJSON *frame = cJSON_GetArrayItem(member(event, "stack"), 0);
+            /* A fork is seen from within libc. */
+            while (has_text(event, "call", "fork") && has_text(frame, "origin", "system"))
+                frame = frame->next;
             const char *line = source_line(frame);
             /* The programs call the unsuffixed release and reset by other names. */
             if (frame && !strstr(line, text_of(event, "call")) && !strstr(line, "legacy_"))

@@ -55,6 +55,18 @@ SCENARIO(cupti_stream) {
 
 SCENARIO(cupti_graph) {
     CUgraphExec exec;
+    cupti_function("cuptiGetVersion");
+    create(&b);
+    create(&a);
+    CUgraph graph = capture_one_launch(load_kernel());
+    show_id("graph", "cuptiGetGraphId", graph);
+    MUST(cuCtxDestroy(a));
+    cuGraphInstantiate(&exec, graph, 0);
+    MUST(cuCtxDestroy(b));
+}
+
+SCENARIO(cupti_graph_exec) {
+    CUgraphExec exec;
     CUgraphNode node;
     size_t count = 1;
     cupti_function("cuptiGetVersion");
@@ -64,7 +76,6 @@ SCENARIO(cupti_graph) {
     CUgraph graph = capture_one_launch(parameters.func);
     MUST(cuGraphGetNodes(graph, &node, &count));
     MUST(cuGraphInstantiate(&exec, graph, 0));
-    show_id("graph", "cuptiGetGraphId", graph);
     show_id("graph exec", "cuptiGetGraphExecId", exec);
     show_id("graph node", "cuptiGetGraphNodeId", node);
     MUST(cuCtxDestroy(a));

@@ -62,6 +62,7 @@ SCENARIO(library_releases_more_than_it_took) {
     SHOW(neighbour_release());
     SHOW(neighbour_release()); /* @again */
     primary_state();
+    release();
 }
 
 SCENARIO(reset_under_library_reference) {

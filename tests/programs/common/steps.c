@@ -18,6 +18,10 @@ static const char *name_of(CUcontext context) {
     return "other";
 }
 
+void initialise(void) {
+    MUST(cuInit(0));
+}
+
 void create(CUcontext *context) {
     MUST(cuCtxCreate(context, NULL, 0, 0));
 }

@@ -8,7 +8,7 @@
 #define SCENARIO(name)                 \
     static void scenario_##name(void); \
     PROGRAM(name) {                    \
-        MUST(cuInit(0));               \
+        initialise();                  \
         scenario_##name();             \
     }                                  \
     static void scenario_##name(void)
@@ -26,6 +26,7 @@ extern CUdeviceptr mem;
 extern CUmodule module;
 
 /* Silent; a failure ends the program. */
+void initialise(void);
 void create(CUcontext *context);
 void create_floating(CUcontext *context);
 void retain(void);

@@ -47,9 +47,9 @@ SCENARIO(graph_outlives_context) {
     MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
     MUST(launch(f, stream));
     MUST(cuStreamEndCapture(stream, &graph));
-    MUST(cuGraphInstantiate(&exec, graph, 0)); /* @made */
-    SHOW(cuCtxDestroy(a));                     /* @ended */
-    SHOW(cuGraphLaunch(exec, NULL));           /* @used */
+    MUST(cuGraphInstantiateWithFlags(&exec, graph, 0)); /* @made */
+    SHOW(cuCtxDestroy(a));                              /* @ended */
+    SHOW(cuGraphLaunch(exec, NULL));                    /* @used */
     SHOW(cuGraphExecDestroy(exec));
     SHOW(cuGraphDestroy(graph));
     SHOW(cuCtxDestroy(b));
