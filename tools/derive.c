@@ -55,6 +55,7 @@ static uint64_t or_unique(uint64_t hash, const void *record) {
     return hash ? hash : (uintptr_t)record;
 }
 
+/* The site includes the user's line, as findings do, so that the counts in messages fit them. */
 static struct census_context count_context(struct report *report, const struct context *context) {
     const struct stack *stack = event_stack(report, &context->began);
     return (struct census_context){.source = context,
@@ -64,14 +65,29 @@ static struct census_context count_context(struct report *report, const struct c
                                    .adopted = context->adopted,
                                    .ended = context->end,
                                    .worked = context->worked,
-                                   .site = or_unique(stack->site_hash, context),
+                                   .site = or_unique(stack->place_hash, context),
                                    .stack = or_unique(stack->hash, context),
                                    .ended_at = context->end ? context->end->event.time : 0,
                                    .worked_at = context->worked_at,
                                    .cost = context_cost(context) > 0 ? context_cost(context) : 0};
 }
 
+static int by_time(const void *left, const void *right) {
+    const struct finding *a = *(struct finding *const *)left, *b = *(struct finding *const *)right;
+    return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
+}
+
+/* The census goes by the hashes of call sites, an order that means nothing to a reader. */
+static void order_by_time(struct report *report, size_t first) {
+    if (first < report->findings.count)
+        array_sort(report->findings.items + first, report->findings.count - first,
+                   sizeof *report->findings.items, by_time);
+    for (size_t i = first; i < report->findings.count; i++)
+        report->findings.items[i]->order = i;
+}
+
 void findings_derive(struct report *report, const struct process *process) {
+    size_t first = report->findings.count;
     struct census census = {
         .contexts = pool_resize(NULL, process->contexts.count * sizeof *census.contexts),
         .references = pool_resize(NULL, process->references.count * sizeof *census.references),
@@ -94,6 +110,7 @@ void findings_derive(struct report *report, const struct process *process) {
                 .count = reference->count};
     }
     census_check(&census);
+    order_by_time(report, first);
     pool_free(census.contexts);
     pool_free(census.references);
 }

@@ -15,10 +15,10 @@ static uint64_t fold_key(struct report *report, const struct finding *finding) {
     const struct stack *cause = finding_cause(report, finding);
     uint64_t key = hash_number(hash_number(HASH_START, finding->check), finding->severity);
     if (cause->site)
-        return hash_number(hash_number(key, cause->site_hash), cause->lead_hash);
+        return hash_number(key, cause->place_hash);
     for (size_t i = 0; i < finding->events.count; i++) {
         const struct event *event = &finding->events.items[i].event;
-        key = hash_number(hash_text(key, event->call), event_stack(report, event)->lead_hash);
+        key = hash_number(hash_text(key, event->call), event_stack(report, event)->place_hash);
     }
     return key;
 }

@@ -104,6 +104,6 @@ const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack) {
     }
     stack_choose_frames(stack);
     stack->site_hash = hash_frame(HASH_START, stack->site);
-    stack->lead_hash = hash_frame(HASH_START, stack->lead);
+    stack->place_hash = hash_frame(stack->site_hash, stack->lead);
     return stack;
 }

@@ -22,7 +22,9 @@ struct stack {
     const struct frame *site;          /* the first caller outside the runtime and bindings */
     const struct frame *lead;          /* the user's own innermost frame, or else the site */
     bool has_user_frame;
-    uint64_t site_hash, lead_hash, hash;
+    uint64_t site_hash;
+    uint64_t place_hash; /* of the site and the lead */
+    uint64_t hash;       /* of every frame */
 
     const char *library;
     struct location **locations; /* as logged */

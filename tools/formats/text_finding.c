@@ -75,8 +75,9 @@ static void print_heading(const struct printer *out, const struct report *report
     print(out, severity_styles[finding->severity], "%s[%s]", severity_names[finding->severity],
           checks[finding->check].name);
     print(out, STYLE_BOLD, ": %s", finding->message);
-    /* Per process, these two checks have the count in their message. */
-    bool counted = finding->check == CHECK_PRIMARY_LEAK || finding->check == CHECK_CONTEXT_CHURN;
+    /* Per process, these checks have the count in their message. */
+    bool counted = finding->check == CHECK_CONTEXT_LEAK || finding->check == CHECK_PRIMARY_LEAK ||
+                   finding->check == CHECK_CONTEXT_CHURN;
     if (finding->count > finding->processes.count && !counted)
         print(out, STYLE_PLAIN, " (%" PRIu64 " times)", finding->count);
     print_newline(out);

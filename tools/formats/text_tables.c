@@ -110,7 +110,7 @@ struct table text_live_table(struct report *report) {
             const struct context *context = context_at(process, j);
             if (context->end)
                 continue;
-            uint64_t key = event_stack(report, &context->began)->lead_hash;
+            uint64_t key = event_stack(report, &context->began)->place_hash;
             struct live_site **slot = (struct live_site **)map_slot(&by_line, &key, sizeof key);
             if (!*slot) {
                 *slot = pool_alloc(sizeof **slot);

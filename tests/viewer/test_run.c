@@ -1,0 +1,112 @@
+/* `ctxsan run`, and reports on a process that is still running. */
+#include "tests/viewer/shell.h"
+
+SHELL_SUITE(run);
+
+#define SERVER "build server \"$PROGRAMS/server.c\" && mkfifo orders"
+
+Test(run, the_program_keeps_its_input_output_and_flags) {
+    expect_exactly("echo in | ctxsan run sh -c 'cat; echo \"$@\"' - -o --help 2>/dev/null",
+                   "in\n-o --help");
+    expect_exactly("trap '' HUP CHLD; look() { \"$@\" grep -E 'Sig(Blk|Ign)' /proc/self/status; "
+                   "\"$@\" ls /proc/self/fd; }; a=$(look); b=$(look ctxsan run 2>/dev/null); "
+                   "test \"$a\" = \"$b\" || echo $a, $b",
+                   "");
+    expect_exactly("ls -A", "");
+}
+
+Test(run, exit_statuses) {
+    given(SERVER);
+    expect_output("ctxsan run ./server", 0, "0 errors");
+    expect_output("printf + | ctxsan run ./server", 1, "1 error");
+    expect_output("ctxsan run true", 3, "no process called CUDA");
+    expect_output("printf + | ctxsan run sh -c './server; exit 7'", 7, "1 error");
+    expect_output("ctxsan run ./absent", 127, "cannot run ./absent");
+    expect_output("ctxsan run \"$LOG\"", 126, "Permission denied");
+}
+
+Test(run, the_environment_is_added_to) {
+    expect_output(
+        "LD_PRELOAD=libm.so.6 ASAN_OPTIONS=verify_asan_link_order=0:a=1 ctxsan run --trace "
+        "--stack-depth=9 env",
+        3, "/lib/libctxsan.so:libm.so.6\n", "=verify_asan_link_order=0:verify", "CTXSAN_TRACE=on",
+        "CTXSAN_STACK_DEPTH=9");
+    expect_exactly(
+        "for i in 1 2; do ctxsan run printenv CTXSAN_RUN 2>/dev/null; done | uniq | wc -l", "2");
+}
+
+Test(run, refuses_to_start_on_bad_settings) {
+    static const char *const cases[][2] = {
+        {"ctxsan run --verbosity loud touch started", "quiet"},
+        {"CTXSAN_TYPO=1 ctxsan run touch started", "CTXSAN_TYPO"},
+        {"ctxsan run --frobnicate touch started", "--frobnicate"},
+        {"ctxsan run --format pdf touch started", "text, json, html"},
+        {"ctxsan run --baseline gone touch started", "gone"},
+        {"ctxsan run -o no/folder/x touch started", "no/folder/x"},
+        {"ctxsan run --dir /dev/null/x touch started", "/dev/null/x"},
+        {"ctxsan run --dir", "needs a value"},
+        {"ctxsan run", "no program"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
+        expect_output(cases[i][0], 2, cases[i][1]);
+    expect_exactly("ls", "");
+}
+
+Test(run, reports_only_its_own_processes) {
+    given(SERVER " && ! printf + | ctxsan run --run same ./server && "
+                 "echo junk >ctxsan-reports/ctxsan-junk.jsonl");
+    expect_output("ctxsan run ./server", 0, "0 errors");
+    expect_output("ctxsan run --run same ./server", 0, "0 errors");
+    expect_output("printf + | ctxsan run sh -c \"cd /; $PWD/server\"", 1, "1 error");
+}
+
+Test(run, passes_a_signal_on_and_records_it) {
+    given(SERVER);
+    expect_output("ctxsan run ./server <orders & exec 3>orders; printf + >&3; "
+                  "await grep -r cuCtxCreate ctxsan-reports; kill $!; wait $!",
+                  143, "killed by signal 15", "note[context-leak]");
+    expect_exactly("tail -qn1 ctxsan-reports/*", "{\"type\":\"ended\",\"signal\":15}");
+}
+
+Test(run, from_a_path_that_ld_preload_cannot_hold) {
+    given(SERVER " && mkdir 'a b:c' tmp && cp -r \"$STAGE\"/{bin,lib} 'a b:c' && "
+                 "ln -s 'a b:c/bin/ctxsan' link");
+    expect_output("printf + | TMPDIR=$PWD/tmp ./link run ./server", 1, "error[context-leak]");
+    expect_exactly("ls tmp", "");
+    expect_output("./link --print-preload", 0, "/a b:c/lib/libctxsan.so", "cannot hold");
+    expect_output("rm 'a b:c'/lib/*; ./link run true", 2, "libctxsan.so: No such file");
+}
+
+Test(run, warns_of_a_static_program) {
+    if (shell("echo 'int main(void) {}' | \"$CC\" -static -xc -o static -").status)
+        cr_skip_test("skipped: there is no static libc");
+    expect_output("ctxsan run ./static", 3, "./static is statically linked");
+    expect_output("ctxsan doctor ./static", 1, "./static is statically linked");
+}
+
+Test(run, warns_of_a_setuid_program) {
+    if (shell("cp /bin/true other && chown nobody other && chmod u+s other").status)
+        cr_skip_test("skipped: only root can give a file away");
+    expect_output("ctxsan doctor ./other", 1, "./other is setuid");
+}
+
+Test(run, a_running_process_has_no_leaks) {
+    given(SERVER);
+    expect_output("ctxsan run ./server <orders 2>/dev/null & exec 3>orders; printf ++ >&3; "
+                  "await grep -r '\"context\",.*\"id\":2,' ctxsan-reports; ctxsan report",
+                  0, "still running", "Live contexts by call site", "  2  ", "(accept_client)");
+    expect_absent("context-leak");
+}
+
+Test(run, follow_shows_growth_and_each_finding_once) {
+    given(SERVER);
+    expect_output("ctxsan report --follow >seen 2>&1 & follower=$!; await grep waiting seen; "
+                  "ctxsan run ./server <orders 2>/dev/null & exec 3>orders; "
+                  "printf + >&3; await grep -E '^  1 .*accept_client' seen; "
+                  "printf '!' >&3; await grep double-destroy seen; "
+                  "printf ++ >&3; await grep -E '^  3 .*accept_client' seen; "
+                  "! grep context-leak seen && exec 3>&- && wait $follower",
+                  1, "");
+    expect_exactly("grep -o '^error.[a-z-]*\\|ctxsan: 2 errors' seen | xargs",
+                   "error[double-destroy error[context-leak ctxsan: 2 errors");
+}
