@@ -2,7 +2,10 @@
 
 import sys
 
-from support import BUILD, HERE, Case
+from support import BUILD, CTXSAN, HERE, ROOT, Case, line_of
+
+sys.path.append(str(ROOT / "tests/viewer/browser"))
+from chromium import BROWSER, Chromium
 
 TRAIN = HERE / "job/train.py"
 MPIRUN = "mpirun --allow-run-as-root --oversubscribe --bind-to none -n 8".split()
@@ -35,6 +38,23 @@ class Job(Case):
         self.output = self.execute(*MPIRUN, *flags, sys.executable, TRAIN)
         report = self.report(status=0)
         self.assert_blames_the_watchdog(self.sole_finding(report, "stray-context", "warning"))
+
+    def test_html_report_leads_to_the_guilty_line(self):
+        if not BROWSER:
+            self.skipTest("chromium is not installed: `make setup-all` gets it")
+        self.launch(status=0)
+        self.execute(CTXSAN, "report", "--format=html", "-o", "report.html", self.logs)
+        page = Chromium()
+        self.addCleanup(page.close)
+        page.open(self.folder / "report.html")
+        self.assertIn("1 warning", page.texts("h1")[0])
+
+        page.click(".item.warning")
+        self.assertIn("ranks 1-7", page.texts("#detail")[0])
+        self.assertIn(f"train.py:{line_of(TRAIN, 'watchdog')}", page.texts(".cause .lead")[0])
+        self.assertIn("line: watchdog", page.texts(".cause .here")[0])
+        self.assertTrue(0 < page.box(".cause .here")["bottom"] < page.evaluate("innerHeight"))
+        self.assertEqual(page.problems(), [])
 
     def test_local_rank_rule_makes_it_an_error(self):
         report = self.launch(status=1, CTXSAN_DEVICES="local-rank")
