@@ -127,9 +127,9 @@ static void check_primary_leaks(const struct census *census) {
         const char *why;
         enum severity severity = doubt(census, count > 1 ? SEVERITY_WARNING : SEVERITY_NOTE, &why);
         snprintf(message, sizeof message,
-                 "%.200s kept %" PRIu64 " reference%s to the primary context of GPU %d%s",
+                 "%.200s kept %" PRIu64 " reference%s to a primary context%s",
                  reference->holder ? reference->holder : "the program", count, count > 1 ? "s" : "",
-                 reference->device, count > 1 ? why : "");
+                 count > 1 ? why : "");
         census->report(census->user,
                        &(struct census_fault){
                            .check = CHECK_PRIMARY_LEAK,

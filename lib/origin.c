@@ -103,7 +103,7 @@ bool origin_is_runtime_symbol(const char *name) {
 void origin_library(const char *path, bool python, char *name, size_t size) {
     enum origin origin = python ? origin_of_python_file(path) : origin_of_module(path);
     if (origin != ORIGIN_PACKAGE) {
-        snprintf(name, size, "%s", python ? "Python program" : path_base(path));
+        snprintf(name, size, "%s", python ? "the Python program" : path_base(path));
         return;
     }
     const char *package = package_path(path), *space = "";

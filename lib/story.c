@@ -3,7 +3,6 @@
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <unistd.h>
 
 enum {
     FRAMES_SHOWN = 8,
@@ -48,8 +47,7 @@ bool story_function(const struct model *model, const struct frame *frame,
 }
 
 const char *story_thread(const struct actor *actor, char label[THREAD_LABEL_SIZE]) {
-    snprintf(label, THREAD_LABEL_SIZE, "\"%s\" (tid %d)",
-             actor->tid == getpid() ? "main" : actor->name, actor->tid);
+    snprintf(label, THREAD_LABEL_SIZE, "\"%s\" (tid %d)", actor->name, actor->tid);
     return label;
 }
 

@@ -1,5 +1,6 @@
 #include "shim/cupti.h"
 
+#include "shim/dl_error.h"
 #include "shim/objects.h"
 #include "shim/output.h"
 #include "shim/python.h"
@@ -14,11 +15,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define FUNCTIONS(X)                                                                           \
-    X(cuptiGetContextId)                                                                       \
-    X(cuptiGetDeviceId) X(cuptiGetStreamIdEx) X(cuptiGetGraphId) X(cuptiGetGraphExecId)        \
-        X(cuptiGetGraphNodeId) X(cuptiGetVersion) X(cuptiGetTimestamp) X(cuptiGetThreadIdType) \
-            X(cuptiGetAutoBoostState) X(cuptiGetLastError)
+#define FUNCTIONS(X)                                                                              \
+    X(cuptiGetContextId)                                                                          \
+    X(cuptiGetDeviceId)                                                                           \
+    X(cuptiGetStreamIdEx) X(cuptiGetGraphId) X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId)        \
+        X(cuptiGetVersion) X(cuptiGetTimestamp) X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState) \
+            X(cuptiGetLastError)
 
 static struct {
 #define POINTER(name) __typeof__(name) *_Atomic name;
@@ -92,8 +94,6 @@ static const char *load(void) {
         if (!api.cuptiGetContextId)
             missing = given_up = "the library is not CUPTI: it has no cuptiGetContextId";
     }
-    if (!settings.cupti_off)
-        dlerror();
     static atomic_flag told = ATOMIC_FLAG_INIT;
     if (missing && *settings.cupti_path && !atomic_flag_test_and_set(&told)) {
         lock();
@@ -140,7 +140,7 @@ static void log_cupti(void) {
     unlock();
 }
 
-void cupti_identify(uintptr_t context, struct identity *identity) {
+static void identify(uintptr_t context, struct identity *identity) {
     if ((identity->cupti_missing = load()))
         return;
     uint32_t id;
@@ -156,9 +156,19 @@ void cupti_identify(uintptr_t context, struct identity *identity) {
     identity->cupti_context = id;
     if (ASK(cuptiGetDeviceId, (CUcontext)context, &id))
         identity->cupti_device = id;
+    /* Recent GPUs have no auto-boost, and each refusal overwrites CUPTI's last error. */
+    static _Atomic bool boost_refused;
     CUpti_ActivityAutoBoostState boost;
-    if (ASK(cuptiGetAutoBoostState, (CUcontext)context, &boost))
+    if (!boost_refused && ASK(cuptiGetAutoBoostState, (CUcontext)context, &boost))
         identity->auto_boost = boost.enabled != 0;
+    else
+        boost_refused = true;
+}
+
+void cupti_identify(uintptr_t context, struct identity *identity) {
+    void *program_error = dl_error_hide(); /* CUPTI's first calls use the loader too */
+    identify(context, identity);
+    dl_error_restore(program_error);
 }
 
 bool cupti_knows(enum handle_kind kind) {

@@ -1,5 +1,6 @@
 #include "shim/driver.h"
 
+#include "shim/dl_error.h"
 #include "shim/route.h"
 
 #include <dlfcn.h>
@@ -23,6 +24,7 @@ static int without_symbol(void) {
  * which a library's constructor holds while it calls CUDA. */
 static void attach(void) {
     int saved = errno;
+    void *program_error = dl_error_hide();
     dlsym_function *find = route_next();
     /* Unlike RTLD_NEXT this sees a driver loaded with RTLD_LOCAL, and keeps it from being unloaded
      * under our pointers. */
@@ -36,7 +38,7 @@ static void attach(void) {
         if (next || own || !driver_functions[entry])
             driver_functions[entry] = next ? next : own ? own : (void *)without_symbol;
     }
-    dlerror();
+    dl_error_restore(program_error);
     if (handle)
         library = handle;
     if (any)

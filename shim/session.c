@@ -2,12 +2,11 @@
 
 #include "lib/ending.h"
 #include "shim/capture.h"
-#include "shim/driver.h"
+#include "shim/dl_error.h"
 #include "shim/go.h"
 #include "shim/header.h"
 #include "shim/log_file.h"
 #include "shim/names.h"
-#include "shim/objects.h"
 #include "shim/output.h"
 #include "shim/settings.h"
 #include "shim/wrap.h"
@@ -157,9 +156,7 @@ static void set_up_once(void) {
 __attribute__((constructor)) static void at_load(void) {
     int saved = errno;
     set_up_once();
-    /* Now, while the program has no dlerror pending that our look-ups could clear. */
-    if (objects_count_named("libcuda.so", NULL, 0))
-        driver_attach();
+    dl_error_init();
     errno = saved;
 }
 

@@ -1,0 +1,22 @@
+# `make bench`: the shim beside other tools, then the viewer. BENCH_FLAGS goes to compare.py.
+include $(wildcard tests/bench/viewer.mk)
+BENCH_BIN := $(BUILD)/tests/bench
+BENCH_FLAGS ?=
+
+.PHONY: bench bench-programs bench-shim
+bench-programs: $(BENCH_BIN)/calls $(BENCH_BIN)/libempty_callback.so
+
+$(BENCH_BIN)/calls: tests/bench/calls.c $(SIM)
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $< -L$(dir $(SIM)) -lcuda -pthread
+
+$(BENCH_BIN)/libempty_callback.so: tests/bench/empty_callback.c
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl
+
+bench-shim: $(SHIM) bench-programs
+	BUILD=$(BUILD) $(PYTHON) tests/bench/compare.py $(BENCH_FLAGS)
+
+# One after the other, even under -j.
+bench: bench-shim
+	@$(MAKE) --no-print-directory bench-viewer

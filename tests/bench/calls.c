@@ -1,0 +1,210 @@
+/* Times driver calls on request: reads the name of a work from stdin, prints nanoseconds a call.
+ * compare.py keeps one of these running under each tool, and takes turns among them. */
+#include <cuda.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define MUST(call)                                                      \
+    do {                                                                \
+        CUresult result = (call);                                       \
+        if (result != CUDA_SUCCESS) {                                   \
+            fprintf(stderr, "%s failed with %d\n", #call, (int)result); \
+            exit(1);                                                    \
+        }                                                               \
+    } while (0)
+
+enum {
+    CONTEXTS = 8,
+    THREADS = 16,
+    BATCH = 256,
+    NANOSECONDS_EACH = 8000000
+};
+
+static CUcontext contexts[CONTEXTS];
+static CUfunction kernel;
+static CUstream stream;
+
+static double now(void) {
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec * 1e9 + (double)time.tv_nsec;
+}
+
+/* Each work makes BATCH calls; `mask` says among how many contexts it alternates. */
+
+static void push_pop(unsigned mask) {
+    CUcontext popped;
+    for (unsigned i = 0; i < BATCH; i++) {
+        MUST(cuCtxPushCurrent(contexts[i & mask]));
+        MUST(cuCtxPopCurrent(&popped));
+    }
+}
+
+static void set(unsigned mask) {
+    for (unsigned i = 1; i <= BATCH; i++)
+        MUST(cuCtxSetCurrent(contexts[i & mask]));
+}
+
+static void get(unsigned mask) {
+    CUcontext current;
+    (void)mask;
+    for (unsigned i = 0; i < BATCH; i++)
+        MUST(cuCtxGetCurrent(&current));
+}
+
+static void launch(unsigned mask) {
+    (void)mask;
+    for (unsigned i = 0; i < BATCH; i++)
+        MUST(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+}
+
+static void event(unsigned mask) {
+    CUevent made;
+    (void)mask;
+    for (unsigned i = 0; i < BATCH; i++) {
+        MUST(cuEventCreate(&made, CU_EVENT_DISABLE_TIMING));
+        MUST(cuEventDestroy(made));
+    }
+}
+
+struct timing {
+    void (*work)(unsigned mask);
+    unsigned mask;
+    pthread_barrier_t *start;
+    double nanoseconds;
+};
+
+static void *time_work(void *argument) {
+    struct timing *timing = argument;
+    MUST(cuCtxSetCurrent(contexts[0]));
+    timing->work(timing->mask);
+    if (timing->work == launch)
+        MUST(cuStreamSynchronize(stream));
+    pthread_barrier_wait(timing->start);
+    double spent = 0, calls = 0;
+    while (spent < NANOSECONDS_EACH) {
+        double start = now();
+        timing->work(timing->mask);
+        spent += now() - start;
+        calls += BATCH;
+        /* A full queue would time the GPU instead of the call. */
+        if (timing->work == launch)
+            MUST(cuStreamSynchronize(stream));
+    }
+    timing->nanoseconds = spent / calls;
+    return NULL;
+}
+
+static double measure(void (*work)(unsigned), unsigned threads, unsigned mask) {
+    pthread_barrier_t start;
+    pthread_t handles[THREADS];
+    struct timing timings[THREADS];
+    pthread_barrier_init(&start, NULL, threads);
+    for (unsigned i = 0; i < threads; i++)
+        timings[i] = (struct timing){work, mask, &start, 0};
+    for (unsigned i = 1; i < threads; i++)
+        pthread_create(&handles[i], NULL, time_work, &timings[i]);
+    time_work(&timings[0]);
+    double sum = timings[0].nanoseconds;
+    for (unsigned i = 1; i < threads; i++) {
+        pthread_join(handles[i], NULL);
+        sum += timings[i].nanoseconds;
+    }
+    pthread_barrier_destroy(&start);
+    return sum / threads;
+}
+
+static void create(CUcontext *context) {
+#if CUDA_VERSION >= 13000
+    MUST(cuCtxCreate(context, NULL, 0, 0));
+#else
+    MUST(cuCtxCreate(context, 0, 0));
+#endif
+}
+
+/* Destroys a context that owns things, so that there are dead handles to look out for, and
+ * leaves idle contexts beside the working one. */
+static double age(void) {
+    CUcontext doomed;
+    CUevent made;
+    CUstream lost;
+    CUdeviceptr memory;
+    create(&doomed);
+    for (int i = 0; i < 1000; i++)
+        MUST(cuEventCreate(&made, 0));
+    MUST(cuStreamCreate(&lost, 0));
+    MUST(cuMemAlloc(&memory, 4096));
+    MUST(cuCtxDestroy(doomed));
+    for (int i = 1; i < CONTEXTS; i++) {
+        create(&contexts[i]);
+        MUST(cuCtxPopCurrent(&doomed));
+    }
+    return 0;
+}
+
+static double resident_kib(void) {
+    char line[256];
+    double kib = 0;
+    FILE *status = fopen("/proc/self/status", "r");
+    while (status && fgets(line, sizeof line, status))
+        if (!strncmp(line, "VmRSS:", strlen("VmRSS:")))
+            kib = strtod(line + strlen("VmRSS:"), NULL);
+    if (status)
+        fclose(status);
+    return kib;
+}
+
+static void *visit(void *unused) {
+    CUcontext popped;
+    MUST(cuCtxPushCurrent(contexts[0]));
+    MUST(cuCtxPopCurrent(&popped));
+    return unused;
+}
+
+/* Ten million calls, and 100,000 short-lived threads. */
+static double wear(void) {
+    for (int i = 0; i < 10000000 / (5 * BATCH) + 1; i++) {
+        push_pop(0);
+        set(0);
+        event(0);
+    }
+    for (int i = 0; i < 100000; i++) {
+        pthread_t thread;
+        if (pthread_create(&thread, NULL, visit, NULL) || pthread_join(thread, NULL))
+            exit(1);
+    }
+    return resident_kib();
+}
+
+static double answer(char *request) {
+    static const struct {
+        const char *name;
+        void (*work)(unsigned);
+    } works[] = {
+        {"push-pop", push_pop}, {"set", set}, {"get", get}, {"launch", launch}, {"event", event}};
+    unsigned threads = strstr(request, " threads") ? THREADS : 1;
+    unsigned mask = strstr(request, " alternating") ? CONTEXTS - 1 : 0;
+    request[strcspn(request, " \n")] = '\0';
+    for (size_t i = 0; i < sizeof works / sizeof *works; i++)
+        if (!strcmp(request, works[i].name))
+            return measure(works[i].work, threads, mask);
+    return !strcmp(request, "age") ? age() : !strcmp(request, "wear") ? wear() : resident_kib();
+}
+
+int main(void) {
+    CUmodule module;
+    MUST(cuInit(0));
+    create(&contexts[0]);
+    MUST(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.address_size 64\n"
+                                   ".visible .entry nop(){ret;}\n"));
+    MUST(cuModuleGetFunction(&kernel, module, "nop"));
+    MUST(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    for (char request[64]; fgets(request, sizeof request, stdin); fflush(stdout))
+        printf("= %.3f\n", answer(request));
+    for (int i = 0; i < CONTEXTS && contexts[i]; i++)
+        MUST(cuCtxDestroy(contexts[i]));
+    return 0;
+}

@@ -1,0 +1,175 @@
+#!/usr/bin/env python3
+"""Times the same work natively and under each tool, in turns, and prints the median of the paired
+ratios with its 95% interval. docs/performance.md describes the method."""
+import argparse
+import importlib.util
+import os
+import random
+import shutil
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+HERE = Path(__file__).resolve().parent
+BUILD = Path(os.environ.get("BUILD", "build")).resolve()
+CALLS = [str(BUILD / "tests/bench/calls")]
+START_UP = [sys.executable, "-c", "import torch; torch.zeros(1).cuda()"]
+FRESH = ["push-pop", "push-pop threads", "set", "set threads", "get", "launch", "event"]
+AGED = [*FRESH, "push-pop alternating", "set alternating"]
+CORES = sorted(os.sched_getaffinity(0))
+
+
+class Worker:
+    """A process that answers each request with a line "= NUMBER"."""
+
+    def __init__(self, tool, command):
+        prefix, variables = tool
+        self.process = subprocess.Popen(prefix + command, env={**os.environ, **variables}, text=True,
+                                        stdin=subprocess.PIPE, stdout=subprocess.PIPE)
+
+    def send(self, request):
+        print(request, file=self.process.stdin, flush=True)
+
+    def receive(self):
+        for line in self.process.stdout:
+            if line.startswith("= "):
+                return float(line[2:])
+        sys.exit(f"{self.process.args} failed")
+
+    def ask(self, request, cores=CORES):
+        for thread in os.listdir(f"/proc/{self.process.pid}/task"):
+            try:
+                os.sched_setaffinity(int(thread), cores)
+            except ProcessLookupError:
+                pass
+        self.send(request)
+        return self.receive()
+
+
+def ask_all(workers, request):
+    for worker in workers.values():
+        worker.send(request)
+    return {name: worker.receive() for name, worker in workers.items()}
+
+
+def close_all(workers):
+    for worker in workers.values():
+        worker.process.stdin.close()
+    for worker in workers.values():
+        worker.process.wait()
+
+
+def shuffled(names):
+    return random.sample(list(names), len(names))
+
+
+def take_turns(workers, works, rounds, label, width=1):
+    """One session's rounds. Within a round every tool gets the same cores."""
+    session = defaultdict(list)
+    for _ in range(rounds):
+        for work in works:
+            cores = CORES if "threads" in work else random.sample(CORES, min(width, len(CORES)))
+            session[work + label].append({n: workers[n].ask(work, cores) for n in shuffled(workers)})
+    return session
+
+
+def time_calls(tools, rounds):
+    workers = {name: Worker(tool, CALLS) for name, tool in tools.items()}
+    ask_all(workers, "launch")
+    session = take_turns(workers, FRESH, rounds, "")
+    ask_all(workers, "age")
+    session.update(take_turns(workers, AGED, rounds, ", after a destroy"))
+    close_all(workers)
+    return session
+
+
+def time_steps(tools, rounds):
+    workers = {name: Worker(tool, [sys.executable, str(HERE / "torch_step.py")]) for name, tool in tools.items()}
+    ask_all(workers, "warm up")
+    session = take_turns(workers, ["PyTorch step"], 4 * rounds, "", width=2)
+    close_all(workers)
+    return session
+
+
+def time_start_up(tools, _rounds):
+    times = {}
+    for name in shuffled(tools):
+        prefix, variables = tools[name]
+        start = time.perf_counter_ns()
+        subprocess.run(prefix + START_UP, env={**os.environ, **variables}, check=True, stdout=subprocess.DEVNULL)
+        times[name] = time.perf_counter_ns() - start
+    return {"PyTorch start-up": [times]}
+
+
+def ratio(sessions, name):
+    """Rounds of one set of processes resemble each other, so the bootstrap draws whole sessions."""
+    groups = [[times[name] / times["native"] for times in rounds] for rounds in sessions if name in rounds[0]]
+    middle = lambda chosen: statistics.median(value for group in chosen for value in group)
+    if len(groups) < 3:
+        return f"{middle(groups):.3f}" if groups else "-"
+    draws = sorted(middle(random.choices(groups, k=len(groups))) for _ in range(1000))
+    return f"{middle(groups):.3f} ({draws[25]:.3f}-{draws[974]:.3f})"
+
+
+def print_table(results, names):
+    print(f"{'work':<40}{'native ns':>12}" + "".join(f"{name:>26}" for name in names))
+    for work, sessions in results.items():
+        native = statistics.median(times["native"] for rounds in sessions for times in rounds)
+        print(f"{work:<40}{native:>12.1f}" + "".join(f"{ratio(sessions, name):>26}" for name in names), flush=True)
+
+
+def measure_memory(tools):
+    shim = tools["ctxsan"][1]
+    chosen = {"native": tools["native"], "CUPTI aside": ([], {**shim, "CTXSAN_CUPTI": "off"}), "with CUPTI": ([], shim)}
+    workers = {name: Worker(tool, CALLS) for name, tool in chosen.items()}
+    for request, when in (("resident", "at the start"), ("wear", "after 10M calls and 100,000 threads")):
+        kib = ask_all(workers, request)
+        added = ", ".join(f"{name} {kib[name] - kib['native']:.0f} KiB" for name in list(chosen)[1:])
+        print(f"resident memory added {when}: {added}", flush=True)
+    close_all(workers)
+
+
+def find_tools(logs):
+    shim = {"LD_PRELOAD": str(BUILD / "lib/libctxsan.so"), "CTXSAN_DIR": logs, "CTXSAN_VERBOSITY": "quiet"}
+    tools = {"native": ([], {}), "ctxsan": ([], shim)}
+    if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"]).returncode:
+        print("No GPU: timing the stand-in driver, whose calls cost less than real ones.")
+        os.environ["LD_LIBRARY_PATH"] = str(BUILD / "sim")
+        return tools, False
+    tools["CUPTI callback"] = ([], {"CUDA_INJECTION64_PATH": str(BUILD / "tests/bench/libempty_callback.so")})
+    if shutil.which("compute-sanitizer"):
+        tools["compute-sanitizer"] = (["compute-sanitizer"], {})
+    return tools, True
+
+
+def main():
+    parts = {"calls": time_calls, "step": time_steps, "start-up": time_start_up}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("parts", nargs="*", default=[*parts, "memory"], help=", ".join([*parts, "memory"]))
+    parser.add_argument("--sessions", type=int, default=10, help="fresh sets of processes")
+    parser.add_argument("--rounds", type=int, default=5, help="turns within each")
+    parser.add_argument("--rivals", type=int, default=3, help="sessions that the other tools join")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as logs:
+        tools, gpu = find_tools(logs)
+        ours = {name: tools[name] for name in ("native", "ctxsan")}
+        for part in options.parts:
+            if part == "memory":
+                measure_memory(tools)
+            elif part not in parts:
+                parser.error(f"there is no part named {part}")
+            elif part != "calls" and not (gpu and importlib.util.find_spec("torch")):
+                print(f"{part}: skipped, as it needs a GPU and PyTorch")
+            else:
+                results = defaultdict(list)
+                for index in range(options.sessions):
+                    for work, rounds in parts[part](tools if index < options.rivals else ours, options.rounds).items():
+                        results[work].append(rounds)
+                print_table(results, list(tools)[1:])
+
+
+main()
