@@ -11,7 +11,7 @@ AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_EMULATOR ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
 
 .PHONY: check test-programs test-e2e test-sanitizers test-address test-thread test-aarch64 \
-	unoptimised-shim
+	e2e-programs unoptimised-shim
 
 check: $(patsubst %.mk,test-%,$(notdir $(SUITE_FRAGMENTS))) test-e2e
 
@@ -23,9 +23,11 @@ $(E2E): $(E2E_OBJECTS)
 unoptimised-shim:
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/O0 CFLAGS='-O0 -g' shim
 
-test-programs: $(SHIM) $(CTXSAN) sim $(PROGRAMS) $(E2E) unoptimised-shim
+e2e-programs: $(SHIM) $(CTXSAN) sim $(PROGRAMS) $(E2E) unoptimised-shim
 
-test-e2e: test-programs
+test-programs: e2e-programs $(addsuffix /suite,$(VIEWER)) $(UNIT)
+
+test-e2e: e2e-programs
 	$(E2E) $(E2E_FLAGS)
 
 test-sanitizers: test-address test-thread

@@ -9,7 +9,7 @@ enum {
 };
 
 struct resident {
-    long warm, after_calls, after_threads;
+    long warm, midway, last;
 };
 
 static struct resident resident_of(const struct run *run) {
@@ -17,19 +17,35 @@ static struct resident resident_of(const struct run *run) {
     char *rest;
     expect_status(run, 0);
     kib.warm = strtol(run->out, &rest, 10);
-    kib.after_calls = strtol(rest, &rest, 10);
-    kib.after_threads = strtol(rest, &rest, 10);
-    EXPECT(run, kib.warm > 0 && kib.after_threads > 0);
+    kib.midway = strtol(rest, &rest, 10);
+    kib.last = strtol(rest, &rest, 10);
+    EXPECT(run, kib.warm > 0 && kib.last > 0);
     return kib;
 }
 
+/* Its stretches are ten million calls, then 100,000 short-lived threads. */
 Test(footprint, small_and_flat, .init = needs_stand_in) {
     struct run *run = RUN("hostile footprint", .env = {"CTXSAN_CUPTI=off"});
     struct resident with = resident_of(run), without = resident_of(run_natively(run));
-    if (with.after_threads - without.after_threads >= MOST_ADDED_KIB)
-        fail(run, "without the shim it ends at %ld KiB", without.after_threads);
-    EXPECT(run, with.after_calls - with.warm < MOST_GROWTH_KIB);
-    EXPECT(run, with.after_threads - with.after_calls < MOST_GROWTH_KIB);
+    if (with.last - without.last >= MOST_ADDED_KIB)
+        fail(run, "without the shim it ends at %ld KiB", without.last);
+    EXPECT(run, with.midway - with.warm < MOST_GROWTH_KIB);
+    EXPECT(run, with.last - with.midway < MOST_GROWTH_KIB);
     expect_findings(run, "");
     EXPECT(run, log_bytes(run) < 64 << 10);
+}
+
+/* After a warm-up of 75,000 allocations that died with their contexts, twice as many more do. */
+Test(footprint, dead_handles_are_forgotten, .init = needs_stand_in) {
+    struct run *run = RUN("hostile dead_handles", .env = {"CTXSAN_CUPTI=off"});
+    struct resident kib = resident_of(run);
+    EXPECT(run, kib.last - kib.warm < MOST_GROWTH_KIB);
+    expect_findings(run, "");
+}
+
+Test(footprint, resources_are_logged_only_when_cited, .init = needs_stand_in) {
+    struct run *run = RUN("scenarios foreign_but_legal");
+    const char *log = cJSON_PrintUnformatted(records_of(run));
+    EXPECT(run, strstr(log, "cuCtxCreate") && !strstr(log, "cuStream") && !strstr(log, "cuEvent") &&
+                    !strstr(log, "cuMem"));
 }

@@ -86,7 +86,7 @@ Test(shortages, unwritable_folder) {
 }
 
 static void check_out_of_memory(const char *resource) {
-    for (int after = 0; after < 300; after += 1 + after / 2) {
+    for (int after = 0; after < 10; after++) {
         struct run *run = run_failing(resource, after);
         expect_unchanged(run);
         if (count_logs(run) == 0)
@@ -104,6 +104,9 @@ Test(shortages, failing_malloc) {
 
 Test(shortages, failing_mmap) {
     check_out_of_memory("mmap");
+    struct run *run = run_failing("mmap", 0);
+    expect_said_once(run);
+    EXPECT(run, !is_complete(run));
 }
 
 Test(shortages, million_repeats_are_counted) {

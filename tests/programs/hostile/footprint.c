@@ -1,7 +1,7 @@
-/* Prints the resident memory in KiB: after a warm-up, after ten million calls, and after 100,000
- * short-lived threads. */
+/* Programs that print their resident memory in KiB, at the start and after each long stretch. */
 #include "tests/programs/hostile/load.h"
 
+#include <pthread.h>
 #include <unistd.h>
 
 static long resident_kib(void) {
@@ -35,9 +35,22 @@ static void *bind_once(void *unused) {
     return unused;
 }
 
+/* In batches, since waiting for each thread alone is slow on a busy machine. */
 static void run_threads(long count) {
-    for (long i = 0; i < count; i++)
-        run_on_thread(bind_once, 256 << 10);
+    enum {
+        BATCH = 10
+    };
+    pthread_t threads[BATCH];
+    pthread_attr_t attributes;
+    MUST(pthread_attr_init(&attributes));
+    MUST(pthread_attr_setstacksize(&attributes, 256 << 10));
+    for (long started = 0; started < count; started += BATCH) {
+        for (int i = 0; i < BATCH; i++)
+            MUST(pthread_create(&threads[i], &attributes, bind_once, NULL));
+        for (int i = 0; i < BATCH; i++)
+            MUST(pthread_join(threads[i], NULL));
+    }
+    pthread_attr_destroy(&attributes);
 }
 
 SCENARIO(footprint) {
@@ -57,4 +70,25 @@ SCENARIO(footprint) {
 
     MUST(cuCtxDestroy(a));
     MUST(cuCtxDestroy(b));
+}
+
+/* Each allocation is a page larger than the last, and so starts at a new address. */
+static void abandon_allocations(int rounds) {
+    static size_t size = 1 << 30;
+    for (int round = 0; round < rounds; round++) {
+        create(&a);
+        for (int i = 0; i < 500; i++)
+            MUST(cuMemAlloc(&mem, size += BYTES));
+        MUST(cuCtxDestroy(a));
+    }
+}
+
+SCENARIO(dead_handles) {
+    abandon_allocations(150);
+    resident_kib();
+    long warm = resident_kib();
+    abandon_allocations(150);
+    long later = resident_kib();
+    abandon_allocations(150);
+    printf("%ld %ld %ld\n", warm, later, resident_kib());
 }
