@@ -33,15 +33,18 @@ test-e2e: e2e-programs
 test-sanitizers: test-address test-thread
 
 test-address:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/address SANITIZE=address,undefined test-unit test-viewer
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/address SANITIZE=address,undefined \
+		test-unit test-viewer
 
 # TEST_TARGET names the build whose shim, stand-in and programs this build's suite runs.
 test-thread: $(E2E) $(CTXSAN)
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/thread SANITIZE=thread shim sim $(BUILD)/thread/tests/hostile
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/thread SANITIZE=thread \
+		shim sim $(BUILD)/thread/tests/hostile
 	TEST_TARGET=$(BUILD)/thread $(E2E) --filter 'stress/*' $(E2E_FLAGS)
 
 test-aarch64: $(E2E) $(CTXSAN)
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/aarch64 CC=$(AARCH64_CC) shim sim unoptimised-shim \
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/aarch64 CC=$(AARCH64_CC) \
+		shim sim unoptimised-shim \
 		$(addprefix $(BUILD)/aarch64/tests/,scenarios cases lookups libhook.so libprofiler.so)
 	TEST_TARGET=$(BUILD)/aarch64 TEST_EMULATOR='$(AARCH64_EMULATOR)' \
 		$(E2E) --filter '@(routes|loader)/*' $(E2E_FLAGS)
