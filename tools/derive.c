@@ -18,8 +18,8 @@ static void cite(struct finding *finding, struct context *context, const char *r
 
 static void add_fault(void *user, const struct census_fault *fault) {
     const struct derivation *derivation = user;
-    struct context *contexts[2];
-    struct finding_event events[2];
+    struct context *contexts[3];
+    struct finding_event events[3] = {0};
     struct finding finding = {.check = fault->check,
                               .severity = fault->severity,
                               .count = fault->count,
@@ -29,12 +29,11 @@ static void add_fault(void *user, const struct census_fault *fault) {
                               .contexts.items = contexts,
                               .events.items = events};
     struct context *context = fault->context ? (struct context *)fault->context->source : NULL;
-    if (context) {
+    const struct reference *reference = fault->reference ? fault->reference->source : NULL;
+    if (context)
         cite(&finding, context, describe_beginning(context), &context->began);
-    } else {
-        const struct reference *reference = fault->reference->source;
+    if (reference)
         cite(&finding, reference->context, "retained", &reference->event);
-    }
     if (fault->working) {
         struct context *working = (struct context *)fault->working->source;
         cite(&finding, working, "opened for the work", &working->began);

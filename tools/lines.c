@@ -3,6 +3,7 @@
 #include "tools/pool.h"
 #include "tools/progress.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -10,12 +11,18 @@ enum {
     FIRST_CAPACITY = 16 << 10
 };
 
+bool lines_open(struct lines *lines, const char *path) {
+    *lines = (struct lines){.fd = open(path, O_RDONLY | O_CLOEXEC), .capacity = FIRST_CAPACITY};
+    if (lines->fd >= 0)
+        lines->buffer = pool_resize(NULL, FIRST_CAPACITY + 1);
+    return lines->fd >= 0;
+}
+
 static bool refill(struct lines *lines) {
     size_t kept = lines->end - lines->start;
-    if (kept)
-        memmove(lines->buffer, lines->buffer + lines->start, kept);
+    memmove(lines->buffer, lines->buffer + lines->start, kept);
     if (kept == lines->capacity) {
-        lines->capacity = kept ? 2 * kept : FIRST_CAPACITY;
+        lines->capacity *= 2;
         lines->buffer = pool_resize(lines->buffer, lines->capacity + 1);
     }
     ssize_t got = read(lines->fd, lines->buffer + kept, lines->capacity - kept);
@@ -48,8 +55,8 @@ enum line_status lines_next(struct lines *lines) {
         size_t waiting = lines->end - lines->start;
         if (!waiting && lines->at_end)
             return LINE_END;
-        char *start = waiting ? lines->buffer + lines->start : NULL;
-        char *newline = start ? memchr(start, '\n', waiting) : NULL;
+        char *start = lines->buffer + lines->start;
+        char *newline = memchr(start, '\n', waiting);
         lines->length = newline ? (size_t)(newline - start) : waiting;
         if (lines->length > MAX_LINE) {
             lines->number++;
@@ -73,4 +80,5 @@ enum line_status lines_next(struct lines *lines) {
 void lines_close(struct lines *lines) {
     pool_free(lines->buffer);
     close(lines->fd);
+    lines->fd = -1;
 }

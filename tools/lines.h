@@ -27,6 +27,9 @@ struct lines {
     bool at_end;
 };
 
+/* On failure errno says why, and `fd` is -1. */
+bool lines_open(struct lines *lines, const char *path);
+
 /* Blank lines are skipped. */
 enum line_status lines_next(struct lines *lines);
 void lines_close(struct lines *lines);

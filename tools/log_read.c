@@ -2,9 +2,9 @@
 #include "tools/log.h"
 
 #include "tools/describe.h"
+#include "tools/files.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -57,6 +57,16 @@ static struct process *read_header(const cJSON *header, const char *path) {
     return process;
 }
 
+static bool is_cut_header(const struct lines *lines) {
+    static const char opening[] = "{\"type\":\"header\"";
+    return lines->unfinished && *lines->text &&
+           (starts_with(lines->text, opening) || starts_with(opening, lines->text));
+}
+
+static bool is_utf16(const struct lines *lines) {
+    return lines->length > 4 && memchr(lines->text, '{', 4) && memchr(lines->text, '\0', 4);
+}
+
 static enum log_opening judge_header(struct log *log, const char *path, const char **problem) {
     struct lines *lines = &log->lines;
     enum line_status status = lines->fd < 0 ? LINE_FAILED : lines_next(lines);
@@ -67,18 +77,14 @@ static enum log_opening judge_header(struct log *log, const char *path, const ch
     const cJSON *header = NULL;
     if (status == LINE_READ && !json_is_too_deep(lines->text, lines->length))
         header = json_parse(lines->text, lines->length);
-    bool cut =
-        status == LINE_READ && !header && lines->unfinished &&
-        !strncmp(lines->text, "{\"type\":\"header\"", lines->length < 16 ? lines->length : 16);
+    bool cut = status == LINE_READ && !header && is_cut_header(lines);
     if (status == LINE_END || cut) {
         *problem =
             pool_format("%s: %s", path, cut ? "it is cut short in its header" : "it is empty");
         return LOG_EMPTY;
     }
     if (field_text(header, "format") != intern("ctxsan-log")) {
-        bool wide = status == LINE_READ &&
-                    memchr(lines->text, '\0', lines->length < 4 ? lines->length : 4) &&
-                    memchr(lines->text, '{', lines->length < 4 ? lines->length : 4);
+        bool wide = status == LINE_READ && is_utf16(lines);
         *problem = pool_format("%s: not a ctxsan log: %s", path,
                                wide ? "it is UTF-16, and a log is UTF-8"
                                     : "its first line is not a log's header");
@@ -98,12 +104,9 @@ static enum log_opening judge_header(struct log *log, const char *path, const ch
     return LOG_OPENED;
 }
 
-static struct lines open_lines(const char *path) {
-    return (struct lines){.fd = open(path, O_RDONLY | O_CLOEXEC)};
-}
-
 enum log_opening log_read_header(struct log *log, const char *path, const char **problem) {
-    *log = (struct log){.lines = open_lines(path)};
+    *log = (struct log){0};
+    lines_open(&log->lines, path);
     enum log_opening opening = judge_header(log, path, problem);
     if (log->lines.fd < 0)
         return opening;
@@ -111,10 +114,8 @@ enum log_opening log_read_header(struct log *log, const char *path, const char *
     bool regular = !fstat(log->lines.fd, &status) && S_ISREG(status.st_mode);
     log->size = regular ? (uint64_t)status.st_size : 0;
     /* A job has more logs than we may keep open, but a pipe can be read only once. */
-    if (regular || opening != LOG_OPENED) {
+    if (regular || opening != LOG_OPENED)
         lines_close(&log->lines);
-        log->lines.fd = -1;
-    }
     return opening;
 }
 
@@ -187,8 +188,7 @@ static bool read_records(struct reading *reading, struct lines *lines, bool runn
 bool log_read_records(struct log *log, struct report *report) {
     struct reading reading = {report, log->process, 0, 0};
     if (log->lines.fd < 0) {
-        log->lines = open_lines(log->process->path);
-        if (log->lines.fd < 0)
+        if (!lines_open(&log->lines, log->process->path))
             return complain("%s: %s", log->process->path, strerror(errno));
         lines_next(&log->lines);
     }

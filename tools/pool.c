@@ -56,7 +56,7 @@ void pool_free(void *block) {
 }
 
 void *pool_alloc(size_t size) {
-    if (size >= CHUNK_SIZE / 8 || !size)
+    if (size > CHUNK_SIZE / 8 || !size)
         return memset(pool_resize(NULL, size), 0, size);
     size = (size + 7) & ~(size_t)7;
     if (size > chunk_left) {

@@ -5,7 +5,6 @@ import os
 import statistics
 import subprocess
 import tempfile
-import time
 from pathlib import Path
 
 from viewer_logs import write_job
@@ -14,14 +13,13 @@ ROUNDS = 5
 
 
 def measure(*command):
-    """Seconds and peak MiB."""
-    started = time.perf_counter()
+    """Processor seconds, which other load disturbs less than wall time, and peak MiB."""
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(status)
     if process.returncode:
         raise SystemExit(f"{command[0]} exited with {process.returncode}")
-    return time.perf_counter() - started, usage.ru_maxrss / 1024
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / 1024
 
 
 def report(folder, form="text"):

@@ -16,7 +16,8 @@ fuzzers:
 
 $(FUZZ_RUNS): fuzz-%: fuzzers
 	@rm -rf $(FUZZ)/corpus-$* && mkdir -p $(FUZZ)/corpus-$*
-	@$(FUZZ)/fuzzer-$* $(FUZZ_FLAGS) -timeout=10 -close_fd_mask=3 -artifact_prefix=$(FUZZ)/$*- \
+	@$(FUZZ)/fuzzer-$* $(FUZZ_FLAGS) -max_len=$(if $(filter log,$*),16384,512) -timeout=10 \
+		-close_fd_mask=3 -artifact_prefix=$(FUZZ)/$*- \
 		$(FUZZ)/corpus-$* tests/fuzz/seeds/$* $(if $(filter options,$*),,tests/viewer/samples/v1) \
 		>$(FUZZ)/$*.txt 2>&1 || { tail -n 60 $(FUZZ)/$*.txt; exit 1; }
 	@echo "fuzz $*: $$(tail -n 1 $(FUZZ)/$*.txt), no failure"

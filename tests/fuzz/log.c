@@ -60,7 +60,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (write(fd, data, size) != (ssize_t)size)
         abort();
     char *path = pool_format("/proc/self/fd/%d", fd);
-    static struct settings settings;
+    struct settings settings;
     settings_init(&settings);
     settings.operands = (char *[]){path, NULL};
     settings.notes = true;

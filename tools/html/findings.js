@@ -41,7 +41,7 @@ function makeEvent(finding, event, index) {
   const subject = finding.contexts.length > 1 && event.context !== null && `context #${event.context}: `;
   const heading = make("h3", isCause && make("span.tag", "cause"), make("span.number", index + 1), subject,
     make("b", event.role), " by ", make("code", event.call),
-    make("span.quiet", ` on ${formatThread(event.thread_name, event.thread)}`,
+    make("span.quiet.thread", `on ${formatThread(event.thread_name, event.thread)}`,
       event.reused && "; stack reused from an earlier call there"));
   return make(isCause ? "div.event.cause" : "div.event", heading, makeExcerpt(event, 2), makeStack(event));
 }

@@ -36,6 +36,14 @@ function buildLanes() {
 
 const laneAt = (process, type, id) => lanes[laneIndex.get(laneKey(process, type, id))];
 
+// A bind reads no clock, but a trace has it: the thread's last switch to that context.
+function timeOfEvent(finding, event) {
+  const thread = laneAt(finding.processes[0], "thread", event.thread)?.thread;
+  if (event.time !== null || !thread || !/^cuCtx(Set|Push)Current$/.test(event.call)) return event.time;
+  const latest = lastAtMost(thread.times, finding.time ?? Infinity);
+  return latest < 0 ? null : (thread.times[thread.contexts.lastIndexOf(event.context, latest)] ?? null);
+}
+
 // A finding is marked where it happened, and on every other context that it was folded from.
 function markFindings() {
   for (const finding of report.findings) {

@@ -122,14 +122,15 @@ const timeline = (() => {
     write("text", "live contexts", 14, AXIS + PLOT / 2);
     write("quiet", `peak ${live.peak}`, LABELS - 10, AXIS + PLOT / 2, { align: "right" });
     let i = lastAtMost(live.times, view.from);
-    for (let x = LABELS; x < width && live.peak; x++) {
+    for (let x = LABELS, before = null; x < width && live.peak; x++) {
       let most = live.counts[i] ?? 0;
       for (const until = timeOf(x + 1); live.times[i + 1] <= until; )
         most = Math.max(most, live.counts[++i]);
-      if (!most) continue;
-      const tall = Math.max((most / live.peak) * (PLOT - 6), 2);
+      const tall = most && Math.max((most / live.peak) * (PLOT - 6), 2);
+      before ??= tall;
       rectangle("note-wash", x, TOP - tall, 1, tall);
-      rectangle("note", x, TOP - tall, 1, 1.5);
+      rectangle("note", x, TOP - Math.max(tall, before), 1, Math.abs(tall - before) + (most && 1.5));
+      before = tall;
     }
   }
 
@@ -259,18 +260,19 @@ const timeline = (() => {
     new ResizeObserver(() => box.clientWidth !== width && requestAnimationFrame(layOut)).observe(box);
   }
 
-  // Pins the finding's events on their context's and their thread's lanes. Binds have no time.
+  // Pins the finding's events on their context's and their thread's lanes.
   function showFinding(finding) {
     const [process] = finding.processes;
     chosen = { lanes: new Set(), pins: [] };
     finding.events.forEach((event, i) => {
+      const time = timeOfEvent(finding, event);
       for (const key of [laneKey(process, "context", event.context), laneKey(process, "thread", event.thread)]) {
         const index = laneIndex.get(key);
         if (index === undefined) continue;
         chosen.lanes.add(lanes[index]);
         const colour = i === finding.cause ? finding.severity : "text";
-        if (event.time !== null)
-          chosen.pins.push({ index, time: lanes[index].offset + event.time, number: i + 1, colour });
+        if (time !== null)
+          chosen.pins.push({ index, time: lanes[index].offset + time, number: i + 1, colour });
       }
     });
     chosen.pins.sort((a, b) => a.time - b.time);
