@@ -37,12 +37,13 @@ static const cJSON *read_report(const char *path) {
     }
     const cJSON *old = json_is_too_deep(text, size) ? NULL : json_parse(text, size);
     int version = field_int(old, "version");
-    if (version > REPORT_VERSION)
+    if (!old)
+        complain("%s: not a baseline: it is not one JSON object in UTF-8", path);
+    else if (version > REPORT_VERSION)
         complain("%s: baseline version %d is from a newer ctxsan; this one reads version %d", path,
                  version, REPORT_VERSION);
     else if (version != REPORT_VERSION || !cJSON_IsArray(field(old, "findings")))
-        complain("%s: not a baseline%s; write one with `ctxsan report --format json`", path,
-                 memchr(text, '\0', size) ? " in UTF-8" : "");
+        complain("%s: not a baseline: it lacks the version or findings of a JSON report", path);
     else
         return old;
     return NULL;

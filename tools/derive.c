@@ -34,8 +34,8 @@ static void add_fault(void *user, const struct census_fault *fault) {
         cite(&finding, context, describe_beginning(context), &context->began);
     if (reference)
         cite(&finding, reference->context, "retained", &reference->event);
-    if (fault->working) {
-        struct context *working = (struct context *)fault->working->source;
+    struct context *working = fault->working ? (struct context *)fault->working->source : NULL;
+    if (working) {
         cite(&finding, working, "opened for the work", &working->began);
     } else if (context && context->end && fault->check == CHECK_CONTEXT_CHURN) {
         cite(&finding, context, describe_step(context, context->end), &context->end->event);

@@ -38,23 +38,31 @@ static void scratch_reset(void) {
     }
 }
 
-bool json_is_too_deep(const char *text, size_t length) {
-    /* Most records have no inner object or array, which is quick to see. */
-    if (!length || (!memchr(text + 1, '{', length - 1) && !memchr(text, '[', length)))
-        return false;
+/* The depth at the end of `text`, or where it first passes the limit. */
+static long scan_depth(const char *text, size_t length) {
     long depth = 0;
     bool quoted = false;
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0; i < length && depth <= MAX_NESTING; i++) {
         if (text[i] == '"')
             quoted = !quoted;
         else if (quoted)
             i += text[i] == '\\';
         else if (text[i] == '}' || text[i] == ']')
             depth--;
-        else if ((text[i] == '{' || text[i] == '[') && ++depth > MAX_NESTING)
-            return true;
+        else if (text[i] == '{' || text[i] == '[')
+            depth++;
     }
-    return false;
+    return depth;
+}
+
+bool json_is_too_deep(const char *text, size_t length) {
+    /* Most records have no inner object or array, which is quick to see. */
+    return length && (memchr(text + 1, '{', length - 1) || memchr(text, '[', length)) &&
+           scan_depth(text, length) > MAX_NESTING;
+}
+
+bool json_is_unclosed(const char *text, size_t length) {
+    return *text == '{' && scan_depth(text, length) > 0;
 }
 
 const cJSON *json_parse(const char *text, size_t length) {

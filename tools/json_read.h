@@ -15,6 +15,7 @@ enum {
 };
 
 bool json_is_too_deep(const char *text, size_t length);
+bool json_is_unclosed(const char *text, size_t length);
 
 /* `text` has a NUL after its `length` bytes. Returns NULL unless it is one JSON object.
  * The result lasts until the next call. */

@@ -59,12 +59,16 @@ static struct process *read_header(const cJSON *header, const char *path) {
 
 static bool is_cut_header(const struct lines *lines) {
     static const char opening[] = "{\"type\":\"header\"";
-    return lines->unfinished && *lines->text &&
+    return lines->unfinished && json_is_unclosed(lines->text, lines->length) &&
            (starts_with(lines->text, opening) || starts_with(opening, lines->text));
 }
 
-static bool is_utf16(const struct lines *lines) {
-    return lines->length > 4 && memchr(lines->text, '{', 4) && memchr(lines->text, '\0', 4);
+static const char *why_foreign(const struct lines *lines) {
+    if (lines->length > 4 && memchr(lines->text, '{', 4) && memchr(lines->text, '\0', 4))
+        return "it is UTF-16, and a log is UTF-8";
+    if (strstr(lines->text, "}\r{"))
+        return "its lines end in CR, and a log's end in LF or CRLF";
+    return "its first line is not a log's header";
 }
 
 static enum log_opening judge_header(struct log *log, const char *path, const char **problem) {
@@ -84,10 +88,9 @@ static enum log_opening judge_header(struct log *log, const char *path, const ch
         return LOG_EMPTY;
     }
     if (field_text(header, "format") != intern("ctxsan-log")) {
-        bool wide = status == LINE_READ && is_utf16(lines);
-        *problem = pool_format("%s: not a ctxsan log: %s", path,
-                               wide ? "it is UTF-16, and a log is UTF-8"
-                                    : "its first line is not a log's header");
+        *problem =
+            pool_format("%s: not a ctxsan log: %s", path,
+                        status == LINE_READ ? why_foreign(lines) : "its first line is too long");
         return LOG_FOREIGN;
     }
     int version = field_int(header, "version");
@@ -156,10 +159,11 @@ static void read_line(struct reading *reading, const struct lines *lines) {
         const char *type = field_text(record, "type");
         settle_broken_line(reading, type == intern("ended") || type == intern("lost"));
     }
-    const char *problem = "not a JSON object";
+    const char *problem = lines->text[0] == '{' ? "not valid JSON" : "not a JSON object";
     if (record)
         problem = log_apply_record(reading->report, reading->process, record);
-    if (!record && (lines->text[0] == '{' || !lines->text[0]))
+    /* A file system that lost power may leave zeros in place of the last writes. */
+    if (!record && (json_is_unclosed(lines->text, lines->length) || !lines->text[0]))
         reading->broken_line = lines->number;
     else if (problem)
         reject_line(reading, lines->number, problem);

@@ -30,15 +30,13 @@ static int64_t read_time(struct process *process, const cJSON *json) {
     return time;
 }
 
-/* The first thread bears the program's name, but findings call it "main". */
-static struct thread read_thread_fields(const struct process *process, const cJSON *json) {
-    int64_t tid = field_number(json, "thread");
-    const char *name = tid == process->pid ? "main" : field_text_or(json, "thread_name", "");
-    return (struct thread){name, field_hex(json, "pthread"), tid};
+static struct thread read_thread_fields(const cJSON *json) {
+    return (struct thread){field_text_or(json, "thread_name", ""), field_hex(json, "pthread"),
+                           field_number(json, "thread")};
 }
 
 static struct event read_event(const struct record *record, const cJSON *json) {
-    struct thread thread = read_thread_fields(record->process, json);
+    struct thread thread = read_thread_fields(json);
     void **shared = map_slot(&record->report->threads, &thread, sizeof thread);
     if (!*shared)
         *shared = memcpy(pool_alloc(sizeof thread), &thread, sizeof thread);
@@ -294,7 +292,7 @@ static struct traced_thread *traced_thread(const struct record *record, bool beg
     void **slot = map_slot(&record->process->threads_by_tid, &tid, sizeof tid);
     if (!*slot || begins) { /* the system reuses thread IDs */
         struct traced_thread *thread = *slot = pool_alloc(sizeof *thread);
-        thread->thread = read_thread_fields(record->process, record->json);
+        thread->thread = read_thread_fields(record->json);
         ARRAY_ADD(record->process->threads, thread);
     }
     return *slot;

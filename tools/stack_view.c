@@ -28,6 +28,7 @@ static const struct {
     {"core::ptr::drop_in_place", NULL, ORIGIN_SYSTEM},
     {"runtime.", NULL, ORIGIN_SYSTEM},
     {NULL, "cgo-gcc-prolog", ORIGIN_BINDING},
+    {NULL, "_cgo_gotypes.go", ORIGIN_BINDING},
 };
 
 static enum origin judge(const struct frame *frame) {

@@ -44,6 +44,7 @@ Test(reading, a_bad_line_is_named_and_the_rest_is_kept) {
                   "report a.jsonl",
                   2, "a.jsonl:3: not valid JSON", "a.jsonl:4: not a JSON object",
                   "a.jsonl:5: the record has no type", "error[destroy-while-current]");
+    expect_output("sed '$s/}/,}/' \"$LOG\" >a.jsonl; ctxsan report .", 2, "not valid JSON");
     expect_output("cat \"$LOG\" \"$LOG\" >a.jsonl; ctxsan report a.jsonl", 2, "a second header");
 }
 
@@ -62,6 +63,7 @@ Test(reading, foreign_and_newer_files_are_refused_by_name) {
     expect_output("cp \"$LOG\" .; ctxsan report .", 1, "skipped ./other.jsonl", "2 errors");
     expect_output("ctxsan report /bin/sh", 2, "/bin/sh: not a ctxsan log");
     expect_output("iconv -t UTF-16 \"$LOG\" >wide; ctxsan report wide", 2, "wide", "UTF-16");
+    expect_output("tr '\\n' '\\r' <\"$LOG\" >mac; ctxsan report mac", 2, "lines end in CR");
     expect_output(": >empty; ctxsan report empty", 2, "empty: it is empty");
     expect_output("sed '1s/\"version\":1/\"version\":2/' \"$LOG\" >new.jsonl; ctxsan report .", 2,
                   "new.jsonl: log version 2 is from a newer ctxsan");

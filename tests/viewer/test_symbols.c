@@ -81,6 +81,14 @@ Test(symbols, cxx_names) {
     expect_absent("std::", "_ZN");
 }
 
+Test(symbols, go_leads_with_its_own_line) {
+    require_command("go");
+    given("cp \"$PROGRAMS/leaks.go\" . && CGO_ENABLED=1 CGO_LDFLAGS=-L$SIM go build -o app "
+          "leaks.go" RUN);
+    expect_exactly("query '.findings[].events[0].site | [.function, .line]'",
+                   "[\"main.main\",13]\n[\"main.main\",14]");
+}
+
 Test(symbols, the_users_lines_behind_libraries_stay_apart) {
     given("cp \"$PROGRAMS/wrappers.c\" . && build libcublas.so.13 wrappers.c -DAS_LIBRARY -shared "
           "-fPIC && build app wrappers.c \"$PWD/libcublas.so.13\"" RUN);

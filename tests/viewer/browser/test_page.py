@@ -77,7 +77,7 @@ class Page(unittest.TestCase):
         self.show(SAMPLE)
         pins = self.page.evaluate("timeline.pins().map(p => [lanes[p.index].label, p.number, p.time])")
         self.assertIn(["#2 created, GPU 0", 1, 700e6], pins)
-        self.assertIn(["main (4109)", 3, 400e6], pins)
+        self.assertIn(["python (4109)", 3, 400e6], pins)
         self.assertIn(["decoder (4113)", 2, 550e6], pins)
         _, whole = self.view()
         self.page.click("#detail button")
