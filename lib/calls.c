@@ -5,11 +5,13 @@
 #define RESULTS(X)                                                                             \
     X(INVALID_VALUE)                                                                           \
     X(NOT_INITIALIZED)                                                                         \
-    X(DEINITIALIZED) X(NO_DEVICE) X(INVALID_CONTEXT) X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) \
-        X(NOT_PERMITTED) X(NOT_SUPPORTED)
+    X(DEINITIALIZED)                                                                           \
+    X(NO_DEVICE) X(INVALID_CONTEXT) X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) \
+        X(NOT_SUPPORTED)
 
 #define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
 RESULTS(AGREES)
+_Static_assert(offsetof(CUlaunchConfig, hStream) == LAUNCH_CONFIG_STREAM_OFFSET, "hStream");
 _Static_assert((int)ROLE_POINTER == (int)HANDLE_MEMORY, "input roles follow handle_kind");
 _Static_assert((int)ROLE_NEW_OTHER == ROLE_NEW + HANDLE_OTHER, "output roles follow handle_kind");
 
@@ -65,7 +67,7 @@ void call_inputs(const struct call *call, const uintptr_t *arguments, struct inp
         else if (!value || role > ROLE_COPY_3D)
             continue;
         else if (role == ROLE_LAUNCH_CONFIG)
-            add(inputs, HANDLE_STREAM, (uintptr_t)((const CUlaunchConfig *)value)->hStream);
+            add(inputs, HANDLE_STREAM, call_launch_stream(value));
         else if (role == ROLE_KERNEL_PARAMS)
             add(inputs, HANDLE_FUNCTION,
                 (uintptr_t)((const CUDA_KERNEL_NODE_PARAMS_v1 *)value)->func);

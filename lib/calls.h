@@ -85,6 +85,7 @@ enum role {
 };
 
 enum {
+    MAX_PARAMETERS = 16,
     MAX_ROLES = 6,
     MAX_INPUTS = MAX_ROLES + 1,
     LAST_DEFAULT_STREAM = 2 /* NULL, CU_STREAM_LEGACY and CU_STREAM_PER_THREAD */
@@ -117,6 +118,15 @@ struct outputs {
 };
 
 extern const char *const handle_kind_names[HANDLE_KIND_COUNT];
+
+/* The stream in a CUlaunchConfig, which may be NULL. */
+enum {
+    LAUNCH_CONFIG_STREAM_OFFSET = 32
+};
+
+static inline uintptr_t call_launch_stream(uintptr_t config) {
+    return config ? *(const uintptr_t *)(config + LAUNCH_CONFIG_STREAM_OFFSET) : 0;
+}
 
 void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs);
 struct outputs call_outputs(const struct call *call, const uintptr_t *arguments);

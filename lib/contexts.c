@@ -1,5 +1,6 @@
 #include "lib/contexts.h"
 
+#include "lib/recent.h"
 #include "lib/resources.h"
 
 const struct identity unknown_identity = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
@@ -134,6 +135,7 @@ static void bury(struct model *model, struct context *context) {
 
 void context_end(struct model *model, struct context *context, const struct event *event,
                  int64_t cost, bool refused) {
+    recent_flush_all(model);
     context_log(model, context, LOG_RECORD);
     set_busy(model, context);
     context->state = CONTEXT_ENDED;

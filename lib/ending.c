@@ -86,6 +86,8 @@ static void take_census(struct model *model) {
         count_contexts(model, &census);
         count_references(model, &census);
         census_check(&census);
+    } else {
+        model->log.sink.say("ctxsan: no memory to look for leaks; `ctxsan report` will\n");
     }
     memory_put(census.contexts, contexts_size);
     memory_put(census.references, references_size);

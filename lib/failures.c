@@ -4,6 +4,7 @@
 #include "lib/callers.h"
 #include "lib/contexts.h"
 #include "lib/findings.h"
+#include "lib/recent.h"
 #include "lib/resources.h"
 #include "lib/story.h"
 #include "lib/uses.h"
@@ -211,6 +212,7 @@ static void report_mismatch(struct model *model, struct thread *thread,
 
 static void explain_mismatch(struct model *model, struct thread *thread,
                              const struct failure *failure) {
+    recent_flush_all(model);
     struct party parties[MAX_INPUTS + 1];
     unsigned count = list_parties(model, thread, &failure->inputs, parties);
     for (unsigned i = 1; i < count; i++) {

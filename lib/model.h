@@ -28,6 +28,7 @@
 enum {
     MAX_LEVELS = 64,
     CLEARED_SLOTS = 64,
+    RECENT_SLOTS = 8,
     SUSPECT_SLOTS = 1 << 16,
     MAX_DEAD_CONTEXTS = 1024,
     MAX_DEAD_RESOURCES = 4096,
@@ -114,6 +115,13 @@ struct level {
     binding displaced;
 };
 
+struct recent_event {
+    _Atomic uintptr_t handle; /* 0: free. Whoever changes it from an event's owns the rest */
+    const struct call *call;
+    binding made, bound;
+    uintptr_t context;
+};
+
 struct thread {
     _Atomic unsigned depth; /* levels[0] stays empty */
     unsigned hidden;        /* entries beyond MAX_LEVELS, of which only the top one is known */
@@ -125,6 +133,7 @@ struct thread {
     binding orphan;              /* the push that a destroy popped */
     struct level levels[MAX_LEVELS + 1];
     uintptr_t cleared[CLEARED_SLOTS]; /* handles found sound in cleared_epoch */
+    struct recent_event recent[RECENT_SLOTS];
     struct actor actor;
     struct event orphaned_by;
     uint32_t first_without_context; /* a stack */

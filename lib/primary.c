@@ -4,6 +4,7 @@
 #include "lib/current.h"
 #include "lib/findings.h"
 #include "lib/ledger.h"
+#include "lib/recent.h"
 #include "lib/rules.h"
 
 static bool is_exiting(const struct model *model, const struct event *event) {
@@ -210,6 +211,7 @@ static void check_reset_under_others(struct model *model, const struct lifecycle
     const struct reference *other =
         ledger_find_other(&model->devices[call->device], ledger_holder(model, &call->event));
     const struct resource *resource;
+    recent_flush_all(model);
     DL_FOREACH (primary->resources, resource)
         if (model_library(model, &resource->made) != library)
             break;

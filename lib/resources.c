@@ -1,7 +1,7 @@
 #include "lib/resources.h"
 
 #include "lib/contexts.h"
-#include "lib/threads.h"
+#include "lib/recent.h"
 
 struct resource *resource_find(const struct model *model, uintptr_t handle) {
     struct resource *resource;
@@ -66,7 +66,7 @@ static struct resource *parent_of(const struct model *model, enum handle_kind ki
 }
 
 /* The context that something made by this call belongs to, or NULL. */
-static struct context *resource_owner(struct model *model, struct thread *thread,
+static struct context *resource_owner(struct model *model, const struct level *current,
                                       enum handle_kind kind, const struct inputs *inputs) {
     if (kind == HANDLE_STREAM && inputs->target)
         return context_by_green_handle(model, inputs->target);
@@ -77,18 +77,18 @@ static struct context *resource_owner(struct model *model, struct thread *thread
     /* An empty graph is nobody's, nor is what comes from a module that we did not see loaded. */
     if (!context && (kind == HANDLE_GRAPH || inputs_first(inputs, HANDLE_MODULE)))
         return NULL;
-    context = context ? context : context_of_level(model, thread_top(thread));
+    context = context ? context : context_of_level(model, current);
     return kind == HANDLE_STREAM ? context : context_family(model, context);
 }
 
-bool resource_add(struct model *model, struct thread *thread, enum handle_kind kind,
+bool resource_add(struct model *model, const struct level *current, enum handle_kind kind,
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,
                   struct resource **added) {
     *added = NULL;
     struct resource *resource = resource_find(model, handle);
     if (resource)
         remove_resource(model, resource);
-    struct context *context = resource_owner(model, thread, kind, inputs);
+    struct context *context = resource_owner(model, current, kind, inputs);
     struct resource *parent = parent_of(model, kind, inputs);
     if (!handle || context_has_ended(context) ||
         (kind == HANDLE_NODE ? !parent : !context && kind != HANDLE_GRAPH))
@@ -118,7 +118,9 @@ bool resource_add(struct model *model, struct thread *thread, enum handle_kind k
     return true;
 }
 
-void resource_free(struct model *model, uintptr_t handle) {
+void resource_free(struct model *model, enum handle_kind kind, uintptr_t handle) {
+    if (kind == HANDLE_EVENT && !resource_find(model, handle))
+        recent_flush_handle(model, handle);
     struct resource *resource = resource_find(model, handle);
     /* A graph outlives its context, though it can no longer be instantiated. */
     if (resource && (!resource->dead || resource->kind == HANDLE_GRAPH))

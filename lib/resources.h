@@ -10,12 +10,12 @@ struct resource *resource_find(const struct model *model, uintptr_t handle);
 struct resource *resource_find_dead_memory(const struct model *model, uintptr_t pointer);
 
 /* `*added` is NULL for something that has no owner. False without memory. Writes no record. */
-bool resource_add(struct model *model, struct thread *thread, enum handle_kind kind,
+bool resource_add(struct model *model, const struct level *current, enum handle_kind kind,
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,
                   struct resource **added);
 
 /* Before the driver frees the handle, as another thread may be given its address at once. */
-void resource_free(struct model *model, uintptr_t handle);
+void resource_free(struct model *model, enum handle_kind kind, uintptr_t handle);
 
 /* The driver has handed out this address anew, for something that no context owns. */
 void resource_revive(struct model *model, uintptr_t handle);

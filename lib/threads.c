@@ -1,6 +1,7 @@
 #include "lib/threads.h"
 
 #include "lib/binds.h"
+#include "lib/recent.h"
 #include "lib/trace.h"
 
 struct thread *thread_begin(struct model *model, const struct actor *actor) {
@@ -25,6 +26,7 @@ struct thread *thread_begin(struct model *model, const struct actor *actor) {
 }
 
 static void retire(struct model *model, struct thread *thread) {
+    recent_flush_thread(model, thread);
     trace_end(model, thread);
     atomic_store(&thread->depth, 0);
     sites_free(&thread->sites);

@@ -7,6 +7,17 @@
 
 #include <stdio.h>
 
+bool uses_are_clear(struct model *model, struct thread *thread, const struct call *call,
+                    const struct inputs *inputs) {
+    for (unsigned i = 0; i < inputs->count; i++) {
+        uintptr_t handle = inputs->items[i].handle;
+        if (inputs->items[i].kind != HANDLE_MEMORY && model_suspects(model, handle) &&
+            !uses_cleared(model, thread, handle, CLEARED_SOUND))
+            return false;
+    }
+    return uses_work_is_clear(model, thread, call->flags, inputs->target);
+}
+
 void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
                 enum clearance clearance) {
     if (thread->cleared_epoch != RELAXED_LOAD(model->epoch)) {

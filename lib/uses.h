@@ -24,33 +24,30 @@ static inline bool uses_cleared(struct model *model, struct thread *thread, uint
            *uses_slot(thread, handle + clearance) == handle + clearance;
 }
 
-/* Lock-free: true when uses_check has nothing to do. */
-static inline bool uses_are_clear(struct model *model, struct thread *thread,
-                                  const struct call *call, const struct inputs *inputs) {
-    for (unsigned i = 0; i < inputs->count; i++) {
-        uintptr_t handle = inputs->items[i].handle;
-        if (model_suspects(model, handle) && inputs->items[i].kind != HANDLE_MEMORY &&
-            !uses_cleared(model, thread, handle, CLEARED_SOUND))
-            return false;
-    }
-    if (!(call->flags & CALL_WORK))
+/* Lock-free: the context that the call works in is alive, and any first work is on record.
+ * `target` is as in struct inputs. */
+static inline bool uses_work_is_clear(struct model *model, struct thread *thread, unsigned flags,
+                                      uintptr_t target) {
+    bool first_work = (flags & CALL_RUNS) && RELAXED_LOAD(model->idle_contexts);
+    if (!(flags & CALL_WORK) || (target && !first_work))
         return true;
-    bool first_work = (call->flags & CALL_RUNS) && RELAXED_LOAD(model->idle_contexts);
-    uintptr_t target = inputs->target ? inputs->target : RELAXED_LOAD(thread_top(thread)->handle);
-    if (!target || (inputs->target && !first_work))
-        return true;
-    return uses_cleared(model, thread, target, first_work ? CLEARED_WORKED : CLEARED_SOUND);
+    target = target ? target : RELAXED_LOAD(thread_top(thread)->handle);
+    return !target ||
+           uses_cleared(model, thread, target, first_work ? CLEARED_WORKED : CLEARED_SOUND);
 }
 
 /* Lock-free: the library whose context was replaced, if this call works under the replacement. */
-static inline unsigned uses_displaced_library(struct thread *thread, const struct call *call,
-                                              const struct inputs *inputs) {
+static inline unsigned uses_displaced_library(struct thread *thread, unsigned flags,
+                                              uintptr_t target) {
+    if (!(flags & CALL_WORK) || target)
+        return 0;
     const struct level *top = thread_top(thread);
-    bool depends = (call->flags & CALL_WORK) && !inputs->target;
-    return depends && (RELAXED_LOAD(top->bound) & BINDING_DISPLACES)
-               ? binding_library(top->displaced)
-               : 0;
+    return RELAXED_LOAD(top->bound) & BINDING_DISPLACES ? binding_library(top->displaced) : 0;
 }
+
+/* Lock-free: true when uses_check has nothing to do. */
+bool uses_are_clear(struct model *model, struct thread *thread, const struct call *call,
+                    const struct inputs *inputs);
 
 void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
                 enum clearance clearance);

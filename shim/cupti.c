@@ -15,11 +15,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define FUNCTIONS(X)                                                                              \
-    X(cuptiGetContextId)                                                                          \
-    X(cuptiGetDeviceId)                                                                           \
-    X(cuptiGetStreamIdEx) X(cuptiGetGraphId) X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId)        \
-        X(cuptiGetVersion) X(cuptiGetTimestamp) X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState) \
+#define FUNCTIONS(X)                                                                    \
+    X(cuptiGetContextId)                                                                \
+    X(cuptiGetDeviceId)                                                                 \
+    X(cuptiGetStreamIdEx)                                                               \
+    X(cuptiGetGraphId) X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId) X(cuptiGetVersion) \
+        X(cuptiGetTimestamp) X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState)          \
             X(cuptiGetLastError)
 
 static struct {

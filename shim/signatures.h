@@ -1,6 +1,6 @@
 /* The signatures of the table's wrappers. An integer, handle or pointer of any width travels in one
  * word on both architectures, so only floats and large structures need their own types. Each
- * signature has its PARAMETERS, what it passes on, and the WORDS that the model may read. */
+ * signature has its PARAMETERS, and what it must PASS on. */
 #pragma once
 
 #include <stdint.h>
@@ -9,7 +9,7 @@ struct block {
     char bytes[64];
 };
 
-#define PARAMETERS_WORDS0 void
+#define PARAMETERS_WORDS0 uintptr_t a0 /* a register that nobody reads */
 #define PARAMETERS_WORDS1 uintptr_t a0
 #define PARAMETERS_WORDS2 PARAMETERS_WORDS1, uintptr_t a1
 #define PARAMETERS_WORDS3 PARAMETERS_WORDS2, uintptr_t a2
@@ -32,7 +32,7 @@ struct block {
 #define PARAMETERS_WB uintptr_t a0, struct block a1
 #define PARAMETERS_WBW uintptr_t a0, struct block a1, uintptr_t a2
 
-#define PASS_WORDS0
+#define PASS_WORDS0 a0
 #define PASS_WORDS1 a0
 #define PASS_WORDS2 PASS_WORDS1, a1
 #define PASS_WORDS3 PASS_WORDS2, a2
@@ -54,26 +54,3 @@ struct block {
 #define PASS_WWF a0, a1, a2
 #define PASS_WB a0, a1
 #define PASS_WBW a0, a1, a2
-
-#define WORDS_WORDS0 0
-#define WORDS_WORDS1 PASS_WORDS1
-#define WORDS_WORDS2 PASS_WORDS2
-#define WORDS_WORDS3 PASS_WORDS3
-#define WORDS_WORDS4 PASS_WORDS4
-#define WORDS_WORDS5 PASS_WORDS5
-#define WORDS_WORDS6 PASS_WORDS6
-#define WORDS_WORDS7 PASS_WORDS7
-#define WORDS_WORDS8 PASS_WORDS8
-#define WORDS_WORDS9 PASS_WORDS9
-#define WORDS_WORDS10 PASS_WORDS10
-#define WORDS_WORDS11 PASS_WORDS11
-#define WORDS_WORDS12 PASS_WORDS12
-#define WORDS_WORDS13 PASS_WORDS13
-#define WORDS_WORDS14 PASS_WORDS14
-#define WORDS_WORDS15 PASS_WORDS15
-#define WORDS_WORDS16 PASS_WORDS16
-#define WORDS_WF a0
-#define WORDS_WFF a0
-#define WORDS_WWF a0, a1
-#define WORDS_WB a0
-#define WORDS_WBW a0, 0, a2

@@ -10,6 +10,9 @@ bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller cal
 void wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
                 bool explained);
 
+/* In place of wrap_after, for a call that has made an event. */
+void wrap_made_event(enum entry entry, uintptr_t handle, struct caller caller);
+
 /* Explains a failure of a call on contexts themselves; `context` is its handle, or 0. */
 void wrap_failed(enum entry entry, uintptr_t context, struct caller caller, int result);
 

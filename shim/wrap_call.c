@@ -3,6 +3,7 @@
 #include "lib/binds.h"
 #include "lib/contexts.h"
 #include "lib/failures.h"
+#include "lib/recent.h"
 #include "lib/resources.h"
 #include "lib/uses.h"
 #include "shim/cupti.h"
@@ -27,10 +28,13 @@ void wrap_agree(struct thread *thread) {
 }
 
 /* One context's calls from one place share a stack; another's get their own. */
+static uintptr_t tag_for(struct thread *thread, const struct call *call) {
+    return (uintptr_t)call + (RELAXED_LOAD(thread_top(thread)->handle) << 16);
+}
+
 static binding word_for(struct thread *thread, const struct call *call, struct caller caller,
                         enum freshness freshness) {
-    uintptr_t tag = (uintptr_t)call + (RELAXED_LOAD(thread_top(thread)->handle) << 16);
-    return capture_word(thread, caller, 0, tag, freshness);
+    return capture_word(thread, caller, 0, tag_for(thread, call), freshness);
 }
 
 static __attribute__((noinline)) bool check_uses(struct thread *thread, const struct call *call,
@@ -73,12 +77,13 @@ bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller cal
     call_inputs(call, arguments, &inputs);
     bool explained =
         !uses_are_clear(&model, thread, call, &inputs) && check_uses(thread, call, &inputs, caller);
-    unsigned owner = uses_displaced_library(thread, call, &inputs);
+    unsigned owner = uses_displaced_library(thread, call->flags, inputs.target);
     if (owner && !explained)
         check_clobbered(thread, call, caller, owner);
-    if ((call->flags & CALL_FREES) && arguments[0] && !local.locked) {
+    if ((call->flags & CALL_FREES) && inputs.count && inputs.items[0].handle == arguments[0] &&
+        !local.locked) {
         lock();
-        resource_free(&model, arguments[0]);
+        resource_free(&model, inputs.items[0].kind, arguments[0]);
         unlock();
     }
     return explained;
@@ -97,29 +102,9 @@ static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t
     return known;
 }
 
-/* Events and the parts of modules and graphs are made too often to unwind for. A library makes
- * its events along with its memory, so after an allocation from another stack they get a new one.
- */
-static binding word_for_making(struct thread *thread, const struct call *call, struct caller caller,
-                               enum handle_kind kind) {
-    if (kind == HANDLE_EVENT) {
-        uintptr_t context = RELAXED_LOAD(thread_top(thread)->handle);
-        return capture_word(thread, caller, 0,
-                            (uintptr_t)call + (context << 16) + thread->last_made, FRESH_ONCE);
-    }
-    if (kind == HANDLE_FUNCTION || kind == HANDLE_NODE)
-        return word_for(thread, call, caller, FRESH_ONCE);
-    binding word = word_for(thread, call, caller, FRESH_OFTEN);
-    thread->last_made = binding_stack(word);
-    return word;
-}
-
-static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
-                       struct caller caller, const struct outputs *outputs, uintptr_t handle) {
+static void record(struct thread *thread, const struct call *call, const struct inputs *inputs,
+                   const struct outputs *outputs, uintptr_t handle, binding word) {
     enum handle_kind kind = outputs->kind;
-    if ((call->flags & CALL_QUERY) && is_on_record(thread, kind, handle))
-        return;
-    binding word = word_for_making(thread, call, caller, kind);
     int64_t cupti_id = UNKNOWN;
     struct visit visit;
     /* Now, since by the time that a finding cites it, it is dead; and no capture has begun. */
@@ -130,7 +115,8 @@ static void record_one(struct thread *thread, const struct call *call, const str
     lock();
     struct event made = capture_event(thread, call, word, TIME_UNKNOWN);
     struct resource *resource;
-    bool enough_memory = resource_add(&model, thread, kind, handle, inputs, &made, &resource);
+    bool enough_memory =
+        resource_add(&model, thread_top(thread), kind, handle, inputs, &made, &resource);
     if (resource) {
         resource->size = outputs->size;
         resource->cupti_id = cupti_id;
@@ -140,6 +126,31 @@ static void record_one(struct thread *thread, const struct call *call, const str
         model_out_of_memory(&model);
         visit_end_locked(&visit);
     }
+}
+
+/* Events are made too often to unwind for. A library makes its events along with its memory,
+ * though, so after an allocation from another stack they get a new one. */
+void wrap_made_event(enum entry entry, uintptr_t handle, struct caller caller) {
+    const struct call *call = &entries[entry];
+    struct thread *thread = local.ready;
+    if (!thread || local.locked)
+        return;
+    binding word =
+        capture_word(thread, caller, 0, tag_for(thread, call) + thread->last_made, FRESH_ONCE);
+    if (!recent_add(&model, thread, handle, call, word))
+        record(thread, call, &(struct inputs){0}, &(struct outputs){.kind = HANDLE_EVENT}, handle,
+               word);
+}
+
+static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
+                       struct caller caller, const struct outputs *outputs, uintptr_t handle) {
+    if ((call->flags & CALL_QUERY) && is_on_record(thread, outputs->kind, handle))
+        return;
+    bool part = outputs->kind == HANDLE_FUNCTION || outputs->kind == HANDLE_NODE;
+    binding word = word_for(thread, call, caller, part ? FRESH_ONCE : FRESH_OFTEN);
+    if (!part)
+        thread->last_made = binding_stack(word);
+    record(thread, call, inputs, outputs, handle, word);
 }
 
 static void record_outputs(struct thread *thread, const struct call *call,

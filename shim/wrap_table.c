@@ -1,15 +1,69 @@
-/* One wrapper for each row of the table: tell the model, call the driver, tell the model. */
+/* One wrapper for each row of the table: tell the model, call the driver, tell the model.
+ *
+ * A row's roles are constants, so `screen` compiles to a few tests of just the arguments that are
+ * handles. Only a call that fails them, fails, or makes or frees something leaves the wrapper. */
+#include "lib/recent.h"
+#include "lib/uses.h"
 #include "shim/signatures.h"
 #include "shim/wrap.h"
 
+#define INLINE static inline __attribute__((always_inline))
+
+struct screening {
+    uintptr_t target;
+    const uintptr_t *new_event;
+    bool suspect, event;
+};
+
+INLINE void screen(struct screening *screening, enum role role, uintptr_t value) {
+    if (role == ROLE_LAUNCH_CONFIG) {
+        value = call_launch_stream(value);
+        role = ROLE_STREAM;
+    }
+    if (role >= ROLE_CONTEXT && role <= ROLE_STREAM && value > LAST_DEFAULT_STREAM)
+        screening->target = value;
+    if (role >= ROLE_CONTEXT && role < ROLE_POINTER)
+        screening->suspect |= model_suspects(&model, value);
+    screening->suspect |= role == ROLE_KERNEL_PARAMS;
+    screening->event |= role == ROLE_EVENT;
+    if (role == ROLE_NEW_EVENT)
+        screening->new_event = (const uintptr_t *)value;
+}
+
+INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t first) {
+    struct thread *thread = local.ready;
+    if (!LIKELY(thread && !screening->suspect))
+        return false;
+    if (flags & CALL_FREES)
+        return screening->event && first && recent_remove(thread, first);
+    return uses_work_is_clear(&model, thread, flags, screening->target) &&
+           !uses_displaced_library(thread, flags, screening->target);
+}
+
+/* EACH(F, ARG(i, A), ARG(j, B)) is F(i, A) F(j, B). */
+#define ARG(index, role) (index, ROLE_##role)
+#define NO_ARGS (0, 0)
+#define EACH(F, ...) EACH_OF(F, __VA_ARGS__, NO_ARGS, NO_ARGS, NO_ARGS, NO_ARGS, NO_ARGS, )
+#define EACH_OF(F, one, two, three, four, five, six, ...) F one F two F three F four F five F six
+_Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
+
+#define SCREEN(index, role) screen(&screening, role, a##index);
+#define STORE(index, role) words[index] = a##index;
+
 #define CUSTOM(...)
-#define ENTRY(symbol, name, since, flags, signature, ...)                                 \
-    WRAPPER(symbol, (PARAMETERS_##signature)) {                                           \
-        const uintptr_t words[] = {WORDS_##signature};                                    \
-        bool explained = wrap_before(ENTRY_##symbol, words, CALLER);                      \
-        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature); \
-        if (result != RESULT_SUCCESS || (flags)&CALL_MAKES)                               \
-            wrap_after(ENTRY_##symbol, words, CALLER, result, explained);                 \
-        return result;                                                                    \
+#define ENTRY(symbol, name, since, flags, signature, ...)                                         \
+    WRAPPER(symbol, (PARAMETERS_##signature)) {                                                   \
+        uintptr_t words[MAX_PARAMETERS];                                                          \
+        struct screening screening = {0};                                                         \
+        EACH(SCREEN, __VA_ARGS__)                                                                 \
+        EACH(STORE, __VA_ARGS__)                                                                  \
+        bool explained =                                                                          \
+            !LIKELY(passes(&screening, flags, a0)) && wrap_before(ENTRY_##symbol, words, CALLER); \
+        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);         \
+        if (LIKELY(result == RESULT_SUCCESS) && screening.new_event)                              \
+            wrap_made_event(ENTRY_##symbol, *screening.new_event, CALLER);                        \
+        else if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                       \
+            wrap_after(ENTRY_##symbol, words, CALLER, result, explained);                         \
+        return result;                                                                            \
     }
 #include "shim/entry_points.def"
