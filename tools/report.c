@@ -46,10 +46,11 @@ static void admit_losses(struct report *report, const struct process *process) {
                           loss->count == UNKNOWN ? "some" : pool_format("%" PRId64, loss->count),
                           names[i], loss->reason, i == LOSS_TRACE ? "timeline" : "log");
     }
-    if (process->ending == ENDING_UNKNOWN)
+    /* Forked workers mostly end by _exit, which matters only if they could have leaked. */
+    if (process->ending == ENDING_UNKNOWN && (!process->forked || process->contexts.count))
         report_caveat(report, process,
-                      "the log does not say how its process ended: it ran no exit handler, or the "
-                      "log is cut short; `ctxsan run` records the ending");
+                      "the log does not say how its process ended: it ran no exit handler and was "
+                      "not started by `ctxsan run`, or the log is cut short");
     if (process->ending == ENDING_RUNNING)
         report_caveat(report, process, "still running, so what is alive is not counted as a leak");
 }
@@ -108,6 +109,12 @@ static void resolve_stacks(struct report *report) {
         const struct finding *finding = report->findings.items[i];
         for (size_t j = 0; j < finding->events.count; j++)
             event_stack(report, &finding->events.items[j].event);
+        const struct stack *cause = finding_cause(report, finding);
+        const struct binary *binary = cause->has_user_frame ? cause->lead->binary : NULL;
+        if (finding->severity > SEVERITY_NOTE && binary && binary->state == BINARY_OPEN &&
+            !cause->lead->line)
+            report_caveat(report, NULL, "%s has no debug info; build it with -g to get lines",
+                          binary->path);
     }
 }
 

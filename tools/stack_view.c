@@ -26,6 +26,7 @@ static const struct {
     {NULL, "/library/std/src/", ORIGIN_SYSTEM},
     {NULL, "/library/alloc/src/", ORIGIN_SYSTEM},
     {"core::ptr::drop_in_place", NULL, ORIGIN_SYSTEM},
+    {"__rust_", NULL, ORIGIN_SYSTEM},
     {"runtime.", NULL, ORIGIN_SYSTEM},
     {NULL, "cgo-gcc-prolog", ORIGIN_BINDING},
     {NULL, "_cgo_gotypes.go", ORIGIN_BINDING},
@@ -72,6 +73,14 @@ static size_t first_entry(const struct stack *stack, enum origin limit) {
     return i;
 }
 
+/* A library that is no package may still be somebody else's. Code with lines is the user's. */
+static size_t find_lead(const struct stack *stack) {
+    for (size_t i = 0; i < stack->entries.count; i++)
+        if (stack->entries.items[i].origin == ORIGIN_USER && stack->entries.items[i].frame->line)
+            return i;
+    return first_entry(stack, ORIGIN_USER);
+}
+
 static bool is_import(const struct stack_entry *entry) {
     return entry->frame->python && entry->origin != ORIGIN_INTERPRETER &&
            !strcmp(entry->frame->function, "<module>");
@@ -84,7 +93,7 @@ static void mark_entry_points(struct stack *stack, size_t lead) {
     for (size_t i = lead; i--;) {
         struct stack_entry *entry = &stack->entries.items[i];
         bool nvidia = entry->origin == ORIGIN_NVIDIA || entry->origin == ORIGIN_RUNTIME;
-        bool package = entry->origin == ORIGIN_PACKAGE;
+        bool package = entry->origin <= ORIGIN_PACKAGE;
         if (!entry->frame->function)
             continue;
         if (is_import(entry) || (nvidia && !in_nvidia) || (package && !in_package && !in_nvidia))
@@ -107,7 +116,7 @@ static void mark_callers(struct stack *stack, size_t lead) {
 
 void stack_choose_frames(struct stack *stack) {
     judge_entries(stack);
-    size_t site = first_entry(stack, ORIGIN_NVIDIA), lead = first_entry(stack, ORIGIN_USER);
+    size_t site = first_entry(stack, ORIGIN_NVIDIA), lead = find_lead(stack);
     stack->has_user_frame = lead < stack->entries.count;
     if (site == stack->entries.count)
         site = 0;
@@ -116,5 +125,7 @@ void stack_choose_frames(struct stack *stack) {
     stack->site = stack->entries.items[site].frame;
     stack->lead = stack->entries.items[lead].frame;
     mark_entry_points(stack, lead);
+    if (stack->entries.items[site].origin == ORIGIN_USER)
+        stack->entries.items[site].view = VIEW_VIA;
     mark_callers(stack, lead);
 }

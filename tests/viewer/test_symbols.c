@@ -42,7 +42,8 @@ Test(symbols, separate_debug_files) {
     given(COPY "build app leaks.c && objcopy --only-keep-debug app app.debug && strip app && "
                "objcopy --add-gnu-debuglink=app.debug app" RUN);
     expect_exact_frames();
-    expect_output("mkdir store; mv app.debug store; ctxsan report", 1, "app+0x");
+    expect_output("mkdir store; mv app.debug store; ctxsan report", 1, "app+0x",
+                  "build it with -g");
     setenv("FLAGS", "--debug-dir store", true);
     expect_exact_frames();
 }
@@ -87,6 +88,15 @@ Test(symbols, go_leads_with_its_own_line) {
           "leaks.go" RUN);
     expect_exactly("query '.findings[].events[0].site | [.function, .line]'",
                    "[\"main.main\",13]\n[\"main.main\",14]");
+}
+
+Test(symbols, a_library_without_lines_gives_way_to_its_caller) {
+    given("cp \"$PROGRAMS/wrappers.c\" . && build libvendor.so wrappers.c -g0 -DAS_LIBRARY -shared "
+          "-fPIC && build app wrappers.c \"$PWD/libvendor.so\"" RUN);
+    expect_output("ctxsan report", 1,
+                  "| cublasCreate_v2(); /* first handle */\n"
+                  "        via cublasCreate_v2 (libvendor.so)\n"
+                  "        via open_context (libvendor.so)\n");
 }
 
 Test(symbols, the_users_lines_behind_libraries_stay_apart) {
