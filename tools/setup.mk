@@ -26,7 +26,7 @@ $(error missing: $(MISSING). On Debian or Ubuntu, `make setup` gets what is miss
 endif
 endif
 
-.PHONY: setup setup-test setup-all demo run-demo test check-headers lint lint-c lint-scripts
+.PHONY: setup setup-test setup-all demo run-demo test check-headers lint lint-format lint-scripts
 
 $(DEPS)/cuda-%/include:
 	@$(NEEDS) install pip
@@ -37,7 +37,7 @@ setup:
 	@$(NEEDS) install shim command $(EXTRA_NEEDS)
 	$(if $(CUDA_HEADERS_TO_FETCH),@$(MAKE) --no-print-directory $(CUDA_HEADERS_TO_FETCH))
 
-setup-test: EXTRA_NEEDS += pip test
+setup-test: EXTRA_NEEDS += pip venv test
 setup-test: setup
 	@$(MAKE) --no-print-directory setup-clients
 
@@ -75,17 +75,15 @@ LINT_FILES = $(shell find shim lib tools tests $(foreach name,$(1),-name '$(name
 TIDY_TARGETS = $(addprefix tidy/,$(call LINT_FILES,*.c))
 MYPY := $(DEPS)/mypy/bin/mypy
 
-lint:
-	@$(NEEDS) install pip lint
-	@$(MAKE) --no-print-directory --keep-going lint-c lint-scripts
+lint: EXTRA_NEEDS += pip venv lint
+lint: setup
+	@$(MAKE) --no-print-directory --keep-going lint-format lint-scripts $(TIDY_TARGETS)
 
-# The generated headers that some sources include come with the build.
-lint-c: all
+lint-format:
 	@clang-format --dry-run --Werror $(call LINT_FILES,*.c *.h *.cu *.cpp)
-	@$(MAKE) --no-print-directory --keep-going $(TIDY_TARGETS)
 
 tidy/%:
-	@clang-tidy --quiet $* -- $(COMMON_FLAGS) $(TIDY_FLAGS) -fno-caret-diagnostics
+	@clang-tidy --quiet $* -- $(COMMON_FLAGS) -fno-caret-diagnostics
 
 lint-scripts: $(MYPY)
 	shellcheck .ci/run $(call LINT_FILES,*.sh)
