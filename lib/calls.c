@@ -2,12 +2,12 @@
 
 #include <cuda.h>
 
-#define RESULTS(X)                                                                             \
-    X(INVALID_VALUE)                                                                           \
-    X(NOT_INITIALIZED)                                                                         \
-    X(DEINITIALIZED)                                                                           \
-    X(NO_DEVICE) X(INVALID_CONTEXT) X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) \
-        X(NOT_SUPPORTED)
+#define RESULTS(X)     \
+    X(INVALID_VALUE)   \
+    X(NOT_INITIALIZED) \
+    X(DEINITIALIZED)   \
+    X(NO_DEVICE)       \
+    X(INVALID_CONTEXT) X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) X(NOT_SUPPORTED)
 
 #define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
 RESULTS(AGREES)

@@ -15,13 +15,13 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define FUNCTIONS(X)                                                                    \
-    X(cuptiGetContextId)                                                                \
-    X(cuptiGetDeviceId)                                                                 \
-    X(cuptiGetStreamIdEx)                                                               \
-    X(cuptiGetGraphId) X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId) X(cuptiGetVersion) \
-        X(cuptiGetTimestamp) X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState)          \
-            X(cuptiGetLastError)
+#define FUNCTIONS(X)                                                                      \
+    X(cuptiGetContextId)                                                                  \
+    X(cuptiGetDeviceId)                                                                   \
+    X(cuptiGetStreamIdEx)                                                                 \
+    X(cuptiGetGraphId)                                                                    \
+    X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId) X(cuptiGetVersion) X(cuptiGetTimestamp) \
+        X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState) X(cuptiGetLastError)
 
 static struct {
 #define POINTER(name) __typeof__(name) *_Atomic name;

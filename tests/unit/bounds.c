@@ -1,0 +1,120 @@
+/* However long a program runs, the model and the log stay within their limits. */
+#include "lib/contexts.h"
+#include "lib/ending.h"
+#include "lib/resources.h"
+#include "lib/threads.h"
+#include "tests/unit/fixture.h"
+
+TestSuite(bounds, .init = fixture_init, .fini = fixture_free);
+
+Test(bounds, the_oldest_dead_are_forgotten) {
+    struct thread *thread = new_thread();
+    struct event made = call_from(thread, "cuStreamCreate", "app", 5).event;
+    const uintptr_t contexts = MAX_DEAD_CONTEXTS + 100, streams = 8, last = contexts * 0x1000;
+    for (uintptr_t handle = 0x1000; handle <= last; handle += 0x1000) {
+        struct resource *added;
+        create(thread, handle);
+        for (uintptr_t i = 1; i <= streams; i++)
+            resource_add(&model, thread_top(thread), HANDLE_STREAM, handle + 16 * i,
+                         &(struct inputs){0}, &made, &added);
+        destroy(thread, handle);
+    }
+    cr_assert_eq(HASH_CNT(by_id, model.by_id), MAX_DEAD_CONTEXTS);
+    cr_assert_eq(HASH_COUNT(model.resources), MAX_DEAD_RESOURCES + 1);
+    cr_assert_null(context_by_handle(&model, 0x1000));
+    cr_assert(resource_find(&model, last + 16)->dead);
+    unsigned suspects = 0;
+    for (size_t i = 0; i < SUSPECT_SLOTS; i++)
+        suspects += model.suspects[i];
+    cr_assert_eq(suspects, MAX_DEAD_CONTEXTS + MAX_DEAD_RESOURCES);
+}
+
+Test(bounds, a_busy_retain_is_logged_only_if_it_lasts) {
+    struct thread *thread = new_thread();
+    retain(thread, "app", 1);
+    for (int i = 0; i < 10000; i++) {
+        retain(thread, "libbusy.so", 1);
+        release(thread, "libbusy.so");
+    }
+    int logged = count_records("retain");
+    cr_assert_lt(logged, 100);
+    cr_assert_eq(count_records("release"), logged - 1);
+    retain(thread, "libbusy.so", 1);
+    model_exit(&model, thread, 0);
+    cr_assert_eq(count_records("retain"), logged + 1);
+}
+
+Test(bounds, references_of_many_threads_can_still_be_given_back) {
+    const int threads = 3000;
+    for (int i = 0; i < threads; i++) {
+        struct thread *thread = new_thread();
+        retain(thread, "libtorch.so", 1);
+        thread_end(&model, thread, 0);
+    }
+    cr_assert_leq(model.devices[0].reference_records, 1025);
+    struct thread *thread = new_thread();
+    for (int i = 0; i < threads; i++)
+        release(thread, "libtorch.so");
+    cr_assert_eq(count_records("finding"), 0);
+    cr_assert_eq(count_records("end"), 1);
+}
+
+Test(bounds, repeats_are_counted) {
+    struct thread *thread = new_thread();
+    create(thread, 0x1000);
+    for (int i = 0; i <= 100000; i++)
+        destroy(thread, 0x1000);
+    model_exit(&model, thread, 0);
+    cr_assert_eq(count_findings("double-destroy"), 1);
+    cr_assert_lt(count_records("repeat"), 200);
+    cr_assert_eq(number_of(last_record("repeat"), "count"), 100000);
+}
+
+Test(bounds, findings_outlast_other_records) {
+    struct thread *thread = new_thread();
+    model.log.limit = 16384;
+    for (uintptr_t handle = 0x1000; handle < 0x100000; handle += 0x1000) {
+        create(thread, handle);
+        destroy(thread, handle);
+    }
+    cr_assert_str_eq(text_of(last_record("lost"), "what"), "records");
+    destroy(thread, 0xff000);
+    cr_assert_eq(count_findings("double-destroy"), 1);
+    cr_assert_str_eq(text_of(last_record("context"), "handle"), "0xff000");
+    cr_assert_leq(model.log.size, model.log.limit);
+}
+
+Test(bounds, trouble_is_told_once) {
+    struct thread *thread = new_thread();
+    write_trouble = "no space left on device";
+    create(thread, 0x1000);
+    create(thread, 0x2000);
+    cr_assert_str_eq(said, "ctxsan: the log is incomplete from here on: no space left on device\n");
+    cr_assert_eq(count_records("lost"), 1);
+}
+
+Test(bounds, a_stack_deeper_than_its_shadow_comes_back_whole) {
+    struct thread *thread = new_thread();
+    const uintptr_t deepest = MAX_LEVELS + 10;
+    for (uintptr_t handle = 1; handle <= deepest; handle++)
+        thread_push_deep(thread, handle, OP_PUSH);
+    cr_assert_eq(thread_top(thread)->handle, deepest);
+    for (uintptr_t below = deepest - 1; below; below--) {
+        bool unknown = thread_pop_deep(thread, OP_POP);
+        cr_assert_eq(unknown, below >= MAX_LEVELS);
+        cr_assert(unknown || thread_top(thread)->handle == below);
+    }
+}
+
+Test(bounds, the_site_cache_grows_and_then_starts_afresh) {
+    struct sites sites;
+    cr_assert(sites_init(&sites));
+    for (uintptr_t place = 1; place <= 10000; place++) {
+        sites_store(&sites, &(struct site){place, 0x1000, place, 1});
+        cr_assert_eq(sites_slot(&sites, place, 0x1000)->word, place);
+        cr_assert(place > 1000 || sites_slot(&sites, 1, 0x1000)->word == 1);
+    }
+    cr_assert_lt(sites.mask, 4096);
+    cr_assert_eq(sites_slot(&sites, 10000, 0x2000)->place, 0);
+    sites_free(&sites);
+}
