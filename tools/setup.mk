@@ -18,7 +18,7 @@ CUDA_HEADERS_TO_FETCH := $(if $(CUDA_HEADERS_FOUND),,$(filter $(DEPS)/%,$(CUDA_I
 # Name all that is missing at once, before the compiler stumbles on the first.
 GOALS := $(or $(MAKECMDGOALS),all)
 NEEDED_GROUPS := $(if $(filter all install dist dist-tree wheel,$(GOALS)),shim command,$(filter shim,$(GOALS)))
-ifneq ($(NEEDED_GROUPS),)
+ifneq ($(if $(filter setup% demo test,$(GOALS)),,$(NEEDED_GROUPS)),)
 MISSING := $(strip $(shell $(NEEDS) list $(NEEDED_GROUPS)) \
 	$(if $(CUDA_HEADERS_FOUND),,cuda.h (from a CUDA toolkit: set CUDA_HOME or CUDA_INCLUDE)))
 ifneq ($(MISSING),)
