@@ -2,12 +2,11 @@
 
 #include <cuda.h>
 
-#define RESULTS(X)     \
-    X(INVALID_VALUE)   \
-    X(NOT_INITIALIZED) \
-    X(DEINITIALIZED)   \
-    X(NO_DEVICE)       \
-    X(INVALID_CONTEXT) X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) X(NOT_SUPPORTED)
+// clang-format off
+#define RESULTS(X) \
+    X(INVALID_VALUE) X(NOT_INITIALIZED) X(DEINITIALIZED) X(NO_DEVICE) X(INVALID_CONTEXT) \
+    X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) X(NOT_SUPPORTED)
+// clang-format on
 
 #define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
 RESULTS(AGREES)

@@ -177,7 +177,7 @@ static bool log_module(struct log *log, enum log_priority priority, struct modul
 
 static void add_frame(struct log *log, const struct frame *frame) {
     log_open(log, NULL, '{');
-    if (frame->function) {
+    if (frame->module && frame->function) {
         log_string(log, "function", frame->function);
         log_string(log, "file", frame->module->path);
         log_number(log, "line", frame->line);

@@ -23,7 +23,7 @@ struct resource *resource_find_dead_memory(const struct model *model, uintptr_t 
 
 static void move(struct resource *resource, struct resource **list) {
     if (resource->list)
-        DL_DELETE(*resource->list, resource);
+        DL_DELETE(*resource->list, resource); // NOLINT(clang-analyzer-core.NullDereference)
     resource->list = list;
     if (list)
         DL_APPEND(*list, resource);

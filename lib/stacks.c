@@ -96,7 +96,7 @@ static void classify(struct stack *stack) {
         const struct frame *frame = stack->frames[i];
         if (!site && frame->module && origin_is_caller(frame->module->origin))
             site = frame;
-        if (frame->function && strstr(frame->module->path, "importlib._bootstrap"))
+        if (frame->module && frame->function && strstr(frame->module->path, "importlib._bootstrap"))
             stack->importing = true;
     }
     const struct module *caller = stack->frames[0]->module;

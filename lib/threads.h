@@ -58,8 +58,8 @@ static inline void thread_pop(struct thread *thread, unsigned depth, binding wor
 static inline void thread_set(struct thread *thread, uintptr_t handle, binding word) {
     struct level *top = thread_top(thread);
     /* The empty level's library is 0, which no other word has. */
-    if (__builtin_expect((RELAXED_LOAD(top->bound) ^ word) & (BINDING_LIBRARY | BINDING_DISPLACES),
-                         0))
+    bool foreign = (RELAXED_LOAD(top->bound) ^ word) & (BINDING_LIBRARY | BINDING_DISPLACES);
+    if (__builtin_expect(foreign, 0))
         thread_replace(thread, handle, word);
     else
         level_bind(top, handle, word);

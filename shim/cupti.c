@@ -15,21 +15,26 @@
 #include <stdlib.h>
 #include <time.h>
 
-#define FUNCTIONS(X)                                                                      \
-    X(cuptiGetContextId)                                                                  \
-    X(cuptiGetDeviceId)                                                                   \
-    X(cuptiGetStreamIdEx)                                                                 \
-    X(cuptiGetGraphId)                                                                    \
+// clang-format off
+#define FUNCTIONS(X) \
+    X(cuptiGetContextId) X(cuptiGetDeviceId) X(cuptiGetStreamIdEx) X(cuptiGetGraphId) \
     X(cuptiGetGraphExecId) X(cuptiGetGraphNodeId) X(cuptiGetVersion) X(cuptiGetTimestamp) \
-        X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState) X(cuptiGetLastError)
+    X(cuptiGetThreadIdType) X(cuptiGetAutoBoostState) X(cuptiGetLastError)
+// clang-format on
 
 static struct {
+// NOLINTNEXTLINE(bugprone-macro-parentheses): it is a member's name
 #define POINTER(name) __typeof__(name) *_Atomic name;
     FUNCTIONS(POINTER)
 } api;
 
 static _Atomic bool loaded, answering;
 static const char *_Atomic given_up; /* why, once trying again would be no use */
+
+static const char *give_up(const char *reason) {
+    given_up = reason;
+    return reason;
+}
 
 /* An older CUPTI may lack a function. A failure of ours must not stay for the program to find. */
 #define ASK(name, ...) succeeded(api.name ? api.name(__VA_ARGS__) : CUPTI_ERROR_NOT_SUPPORTED)
@@ -66,11 +71,11 @@ static void *open_toolkit_copy(char path[PATH_MAX]) {
 static const char *choose(void **library) {
     char path[PATH_MAX];
     if (settings.cupti_off)
-        return given_up = "CTXSAN_CUPTI is off";
+        return give_up("CTXSAN_CUPTI is off");
     if (*settings.cupti_path)
         return (*library = dlopen(settings.cupti_path, RTLD_LAZY))
                    ? NULL
-                   : (given_up = "the library named by CTXSAN_CUPTI could not be loaded");
+                   : give_up("the library named by CTXSAN_CUPTI could not be loaded");
     unsigned copies = objects_count_named("libcupti", path, sizeof path);
     if (copies > 1)
         return "the program has loaded several copies of CUPTI, and using one locks out the others";
@@ -79,7 +84,7 @@ static const char *choose(void **library) {
     if (*python_find()->version)
         return "this Python process had not loaded CUPTI, and a copy of ours would lock out its "
                "own";
-    return (*library = open_toolkit_copy(path)) ? NULL : (given_up = "CUPTI was not found");
+    return (*library = open_toolkit_copy(path)) ? NULL : give_up("CUPTI was not found");
 }
 
 /* Threads may race through here, as they may in driver.c. */
@@ -93,7 +98,7 @@ static const char *load(void) {
 #define FIND(name) api.name = route_next()(library, #name);
         FUNCTIONS(FIND)
         if (!api.cuptiGetContextId)
-            missing = given_up = "the library is not CUPTI: it has no cuptiGetContextId";
+            missing = give_up("the library is not CUPTI: it has no cuptiGetContextId");
     }
     static atomic_flag told = ATOMIC_FLAG_INIT;
     if (missing && *settings.cupti_path && !atomic_flag_test_and_set(&told)) {

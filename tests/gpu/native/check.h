@@ -6,13 +6,13 @@
 #include <string.h>
 
 #define SHOW(call) printf("%s -> %d\n", #call, (int)(call))
-#define MUST(call)                                                                                 \
-    do {                                                                                           \
-        int result = (int)(call);                                                                  \
-        if (result) {                                                                              \
-            printf("%s failed with %d\n", #call, result);                                          \
-            exit(3);                                                                               \
-        }                                                                                          \
+#define MUST(call)                                        \
+    do {                                                  \
+        int result = (int)(call);                         \
+        if (result) {                                     \
+            printf("%s failed with %d\n", #call, result); \
+            exit(3);                                      \
+        }                                                 \
     } while (0)
 
 struct program {
@@ -20,7 +20,8 @@ struct program {
     void (*run)(void);
 };
 
-#define PROGRAM(name) {#name, name}
+#define PROGRAM(name) \
+    { #name, name }
 
 template <size_t count> static int run_named(const program (&programs)[count], const char *name) {
     setvbuf(stdout, NULL, _IONBF, 0);
