@@ -1,5 +1,6 @@
 #include "lib/binds.h"
 
+#include "lib/callers.h"
 #include "lib/contexts.h"
 #include "lib/findings.h"
 #include "lib/story.h"
@@ -33,6 +34,12 @@ static void note_green_binder(struct model *model, struct context *green, int ti
 bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle, binding *word) {
     struct context *context = context_by_handle(model, handle);
     struct event event = thread_event(thread, *word);
+    /* The runtime binds only primaries, so this is one that has taken a dead context's address. */
+    if (context_has_ended(context) && context->kind != CONTEXT_PRIMARY &&
+        callers_of(model, &event).from_runtime) {
+        context_set_handle(model, context, 0);
+        context = NULL;
+    }
     bool green = context && context->kind == CONTEXT_GREEN;
     if (green)
         note_green_binder(model, context, thread->actor.tid);
@@ -69,7 +76,8 @@ void binds_agree(struct model *model, struct thread *thread, uintptr_t handle) {
         return;
     unsigned depth = thread_depth(thread);
     binding word = binding_from(OP_SET, NULL);
-    if (!handle || (depth && !thread->hidden && RELAXED_LOAD(top[-1].handle) == handle)) {
+    if (!handle ||
+        (RELAXED_LOAD(top->handle) && !thread->hidden && RELAXED_LOAD(top[-1].handle) == handle)) {
         thread->hidden = 0;
         thread_pop(thread, handle ? depth : 1, 0);
         return;

@@ -27,7 +27,9 @@ enum {
     CALL_FREES = 1 << 4,      /* it ends its first handle */
     CALL_RETRIED = 1 << 5,    /* the runtime tries it first, and binds a context if it fails */
     CALL_PER_THREAD = 1 << 6, /* the _ptsz or _ptds form */
-    CALL_MAKES = 1 << 7       /* it hands out handles */
+    CALL_UNLOADS = 1 << 7,    /* it ends a CUlibrary, with its functions in every context */
+    CALL_PEER = 1 << 8,       /* it works in two contexts */
+    CALL_MAKES = 1 << 9       /* it hands out handles */
 };
 
 enum handle_kind {

@@ -86,7 +86,7 @@ static void take_census(struct model *model) {
         count_contexts(model, &census);
         count_references(model, &census);
         census_check(&census);
-    } else {
+    } else if (log_is_complete(&model->log)) { /* else the user knows, and leaks are notes */
         model->log.sink.say("ctxsan: no memory to look for leaks; `ctxsan report` will\n");
     }
     memory_put(census.contexts, contexts_size);

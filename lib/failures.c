@@ -42,13 +42,12 @@ static void explain_shutdown(struct model *model, const struct failure *failure)
 
 static void explain_fork(struct model *model, const struct failure *failure) {
     const struct call *call = failure->call;
-    const struct stack *stack = model_stack(model, &failure->event);
     struct stack_names names = callers_of(model, &failure->event);
     /* The runtime's work fails in the query or cuInit that it begins with. */
     bool probe = !names.in_earnest && ((call->flags & CALL_QUERY) || !strcmp(call->name, "cuInit"));
     if (probe && (call->flags & CALL_QUERY) && !names.from_runtime)
         return;
-    model->used_after_fork |= !probe && !(stack && stack->exiting);
+    model->used_after_fork |= !probe && !model_is_exiting(model, &failure->event);
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_USE_AFTER_FORK,
                       model->used_after_fork ? SEVERITY_ERROR : SEVERITY_NOTE, 0))

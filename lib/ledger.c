@@ -62,25 +62,33 @@ void ledger_settle(struct device *device) {
         settle_one(device, device->references);
 }
 
-/* Only a lone reference goes, which could be no more than a note. */
+/* The oldest goes, and if possible a lone reference, which could be no more than a note. */
 static void make_room(struct device *device) {
-    struct reference *oldest = device->references->prev;
-    for (unsigned i = 0; i < SEARCHED; i++, oldest = oldest->prev) {
-        if (!oldest->settled && oldest->count <= 1) {
-            settle_one(device, oldest);
-            return;
-        }
+    struct reference *oldest = NULL, *each = device->references->prev;
+    for (unsigned i = 0; i < SEARCHED; i++, each = each->prev) {
+        if (each->settled)
+            continue;
+        oldest = !oldest || each->count <= 1 ? each : oldest;
+        if (oldest->count <= 1)
+            break;
     }
+    if (oldest)
+        settle_one(device, oldest);
 }
 
 static struct reference *record_for(struct model *model, struct device *device,
                                     const struct event *event) {
     struct reference *reference = device->references;
     for (unsigned i = 0; reference && !reference->settled && i < SEARCHED;
-         i++, reference = reference->next)
+         i++, reference = reference->next) {
         if (reference->taken.stack == event->stack &&
-            reference->taken.actor.tid == event->actor.tid)
+            reference->taken.actor.tid == event->actor.tid) {
+            /* A release gives back the newest. */
+            DL_DELETE(device->references, reference);
+            DL_PREPEND(device->references, reference);
             return reference;
+        }
+    }
     if (device->references && device->reference_records >= MAX_RECORDS)
         make_room(device);
     if (!(reference = memory_get(sizeof *reference)))

@@ -5,6 +5,7 @@
 #include "lib/current.h"
 #include "lib/findings.h"
 #include "lib/primary.h"
+#include "lib/recent.h"
 #include "lib/threads.h"
 #include "lib/trace.h"
 #include "lib/uses.h"
@@ -16,7 +17,12 @@ void lifecycle_created(struct model *model, const struct lifecycle_call *call,
     context_identify(model, context, identity);
     binding word = binding_from(OP_CREATE, model_stack(model, &call->event));
     word |= call->event.reused ? BINDING_REUSED : 0;
-    thread_push_deep(call->thread, call->handle, context_binding(context, word));
+    binding below = RELAXED_LOAD(thread_top(call->thread)->bound);
+    bool displaces = (below & BINDING_OWNED) && !(below & BINDING_DISPLACES) &&
+                     binding_library(below) != binding_library(word);
+    thread_push_deep(call->thread, call->handle,
+                     context_binding(context, word) | (displaces ? BINDING_DISPLACES : 0));
+    thread_top(call->thread)->displaced = below;
     trace_add_locked(model, call->thread, OP_CREATE, call->event.time + call->cost);
 }
 
@@ -116,6 +122,14 @@ static void check_green_streams(struct model *model, const struct event *event,
                   library_name(model_library(model, &example->made)));
 }
 
+static void check_destroy(struct model *model, const struct lifecycle_call *call,
+                          struct context *context, enum destroyer by) {
+    if (!context->adopted || context->logged)
+        current_check_destroy(model, call->thread, context, by != BY_GREEN_DESTROY);
+    if (by == BY_GREEN_DESTROY)
+        check_green_streams(model, &call->event, context);
+}
+
 static struct context *find(struct model *model, uintptr_t handle, enum destroyer by) {
     return by == BY_GREEN_DESTROY ? context_by_green_handle(model, handle)
                                   : context_by_handle(model, handle);
@@ -146,10 +160,11 @@ void lifecycle_before_destroy(struct model *model, struct lifecycle_call *call, 
     context->state = CONTEXT_ENDING;
     context->ended = call->event;
     model_advance(model);
-    if (!context->adopted || context->logged)
-        current_check_destroy(model, call->thread, context, by != BY_GREEN_DESTROY);
-    if (by == BY_GREEN_DESTROY)
-        check_green_streams(model, &call->event, context);
+    recent_flush_all(model);
+    /* At exit the driver may refuse, and then nothing ends under anyone. */
+    call->checked = !model_is_exiting(model, &call->event);
+    if (call->checked)
+        check_destroy(model, call, context, by);
 }
 
 void lifecycle_after_destroy(struct model *model, const struct lifecycle_call *call,
@@ -168,6 +183,8 @@ void lifecycle_after_destroy(struct model *model, const struct lifecycle_call *c
         context->ended.call = NULL;
         return;
     }
+    if (!call->checked && !refused)
+        check_destroy(model, call, context, by);
     if (by != BY_GREEN_DESTROY && context_of_level(model, thread_top(call->thread)) == context)
         binds_popped_by_destroy(model, call->thread, &call->event,
                                 by == BY_DETACH ? OP_DETACH : OP_DESTROY);

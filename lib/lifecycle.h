@@ -11,8 +11,9 @@ struct lifecycle_call {
     int device;
     int result;
     int64_t cost;
-    uint32_t context; /* carried from the model's first look to its second */
-    bool checked;     /* likewise */
+    uint32_t context;  /* carried from the model's first look to its second */
+    bool checked;      /* likewise */
+    bool still_active; /* after a release, the driver says that the primary is */
 };
 
 enum destroyer {

@@ -17,6 +17,8 @@ void memory_put(void *block, size_t size) {
     free(block);
 }
 
+void memory_abandon(void) {}
+
 #else
 
 enum {
@@ -71,10 +73,10 @@ void memory_put(void *block, size_t size) {
     free_blocks[grains_for(size)] = block;
 }
 
-#endif
-
-char *memory_copy_string(const char *string) {
-    size_t size = strlen(string) + 1;
-    char *copy = memory_get(size);
-    return copy ? memcpy(copy, string, size) : NULL;
+void memory_abandon(void) {
+    if (chunk)
+        memset(free_blocks, 0, sizeof free_blocks);
+    chunk_left = 0;
 }
+
+#endif

@@ -8,4 +8,6 @@
 /* Zeroed and aligned to a cache line; NULL when there is no memory. */
 void *memory_get(size_t size);
 void memory_put(void *block, size_t size);
-char *memory_copy_string(const char *string);
+
+/* In a forked child, whose free lists another thread may have been changing. Blocks stay valid. */
+void memory_abandon(void);

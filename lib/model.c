@@ -36,6 +36,11 @@ const struct library *model_library(const struct model *model, const struct even
     return stack ? stack->library : NULL;
 }
 
+bool model_is_exiting(const struct model *model, const struct event *event) {
+    const struct stack *stack = model_stack(model, event);
+    return stack && stack->exiting;
+}
+
 const char *library_name(const struct library *library) {
     return library ? library->name : "unknown code";
 }

@@ -80,7 +80,7 @@ struct resource {
     size_t size;
     uint32_t context; /* 0 for a graph that has no kernel yet */
     uint8_t kind;
-    bool dead;
+    bool dead, from_library;
     int64_t cupti_id;
     struct event made;
 };
@@ -178,7 +178,8 @@ struct model {
     const char *cupti_name;
     int local_rank, device_count;
     bool go;
-    bool used_after_fork; /* from then on, probes are symptoms too */
+    bool has_library_parts; /* some resource may be from_library */
+    bool used_after_fork;   /* from then on, probes are symptoms too */
     struct device devices[MAX_DEVICES];
 
     /* How many dead handles hash to each slot: zero clears a handle without the lock. */
@@ -193,6 +194,7 @@ void model_out_of_memory(struct model *model);
 struct device *model_device(struct model *model, int ordinal); /* NULL out of range */
 struct stack *model_stack(const struct model *model, const struct event *event);
 const struct library *model_library(const struct model *model, const struct event *event);
+bool model_is_exiting(const struct model *model, const struct event *event);
 const char *library_name(const struct library *library);
 
 /* Counts a dead handle in (+1) or out (-1). */

@@ -7,11 +7,6 @@
 #include "lib/recent.h"
 #include "lib/rules.h"
 
-static bool is_exiting(const struct model *model, const struct event *event) {
-    const struct stack *stack = model_stack(model, event);
-    return stack && stack->exiting;
-}
-
 static void end_primary(struct model *model, struct device *device, const struct event *event,
                         int64_t cost) {
     context_end(model, device->primary, event, cost, false);
@@ -59,7 +54,11 @@ uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *
         return 0;
     }
     int64_t known_id = primary ? primary->identity.driver_id : UNKNOWN;
-    if (known_id != UNKNOWN && driver_id > known_id) {
+    bool newer = known_id != UNKNOWN && driver_id > known_id;
+    if (newer &&
+        device->greens) { /* one of them revived it, and has its resources in this record */
+        primary->retained = false;
+    } else if (newer) {
         end_primary(model, device, device->ending.call ? &device->ending : &call->event, 0);
         primary = NULL;
     }
@@ -81,7 +80,7 @@ uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *
 /* At exit other threads are as good as gone, and the driver mostly refuses the release. */
 static void check_current(struct model *model, const struct lifecycle_call *call,
                           struct context *primary) {
-    if (!is_exiting(model, &call->event))
+    if (!model_is_exiting(model, &call->event))
         current_check_primary(model, call->thread, primary, &call->event, false);
 }
 
@@ -90,8 +89,10 @@ void primary_before_release(struct model *model, struct lifecycle_call *call) {
     device->ending = call->event;
     call->checked =
         device->count == 1 && !device->pending && !device->greens && primary_if_active(device);
-    if (call->checked)
-        check_current(model, call, device->primary);
+    if (!call->checked)
+        return;
+    recent_flush_all(model);
+    check_current(model, call, device->primary);
 }
 
 static void drop_reference(struct model *model, struct device *device,
@@ -99,6 +100,8 @@ static void drop_reference(struct model *model, struct device *device,
     device->count--;
     if (device->count > 0 || device->pending || !primary_if_active(device) ||
         call->result != RESULT_SUCCESS)
+        return;
+    if (call->still_active) /* code that we do not see holds it too */
         return;
     if (!call->checked)
         check_current(model, call, device->primary);
@@ -126,7 +129,7 @@ static void report_refused(struct model *model, const struct lifecycle_call *cal
     finding_tell(&finding, "released", &call->event, device->primary);
     finding_tell(&finding, "released earlier", &device->last_release, device->primary);
     /* Whoever still had a reference, or only cleans up at exit, is the victim. */
-    bool victim = own || is_exiting(model, &call->event);
+    bool victim = own || model_is_exiting(model, &call->event);
     if (victim)
         finding_blame(&finding);
     finding_tell(&finding, "reset", &device->last_reset, device->primary);
@@ -191,6 +194,7 @@ void primary_after_release(struct model *model, const struct lifecycle_call *cal
 void primary_before_reset(struct model *model, struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
     device->ending = call->event;
+    recent_flush_all(model);
     call->context = primary_if_active(device) ? device->primary->id : 0;
 }
 

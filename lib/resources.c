@@ -73,6 +73,8 @@ static struct context *resource_owner(struct model *model, const struct level *c
     struct resource *source = parent_of(model, kind, inputs);
     if (!source && (kind == HANDLE_GRAPH || kind == HANDLE_EXEC))
         source = live_input(model, inputs, inputs->target ? HANDLE_STREAM : HANDLE_GRAPH);
+    if (kind == HANDLE_NODE && !(source && source->context))
+        source = live_input(model, inputs, HANDLE_FUNCTION);
     struct context *context = source ? context_by_id(model, source->context) : NULL;
     /* An empty graph is nobody's, nor is what comes from a module that we did not see loaded. */
     if (!context && (kind == HANDLE_GRAPH || inputs_first(inputs, HANDLE_MODULE)))
@@ -131,6 +133,23 @@ void resource_revive(struct model *model, uintptr_t handle) {
     struct resource *resource = resource_find(model, handle);
     if (resource && resource->dead)
         remove_resource(model, resource);
+}
+
+void resource_mark_from_library(struct model *model, struct resource *resource) {
+    resource->from_library = model->has_library_parts = true;
+}
+
+void resources_unload_library(struct model *model) {
+    if (!model->has_library_parts)
+        return;
+    model->has_library_parts = false;
+    for (struct context *context = model->by_id; context; context = context->by_id.next) {
+        struct resource *resource, *next;
+        DL_FOREACH_SAFE (context->resources, resource, next)
+            if (resource->from_library)
+                remove_resource(model, resource);
+    }
+    model_advance(model);
 }
 
 static void kill(struct model *model, struct resource *resource) {

@@ -20,5 +20,10 @@ void resource_free(struct model *model, enum handle_kind kind, uintptr_t handle)
 /* The driver has handed out this address anew, for something that no context owns. */
 void resource_revive(struct model *model, uintptr_t handle);
 
+/* A CUlibrary has no context, but the modules and functions got from it do. Which library they are
+ * from is not known, so an unload forgets them all, until they are got again. */
+void resource_mark_from_library(struct model *model, struct resource *resource);
+void resources_unload_library(struct model *model);
+
 void resources_end_context(struct model *model, struct context *context);
 void resources_forget_context(struct model *model, struct context *context);

@@ -29,7 +29,7 @@ static const struct library *library_of(struct stacks *stacks, const char *path,
     if (library || !(library = get_with_string(stacks, sizeof *library, name, &copy)))
         return library;
     library->name = copy;
-    library->id = HASH_COUNT(stacks->libraries) % (UNKNOWN_LIBRARY - 1) + 1;
+    library->id = stacks->library_count++ % (UNKNOWN_LIBRARY - 1) + 1;
     HASH_ADD_KEYPTR(hh, stacks->libraries, copy, strlen(copy), library);
     return library;
 }
@@ -50,7 +50,7 @@ struct module *stacks_add_module(struct stacks *stacks, uint64_t key, const char
     *module =
         (struct module){.key = key,
                         .path = copy,
-                        .id = HASH_COUNT(stacks->modules) + 1,
+                        .id = ++stacks->module_count,
                         .origin = python ? origin_of_python_file(path) : origin_of_module(path),
                         .library = library};
     HASH_ADD(hh, stacks->modules, key, sizeof key, module);
@@ -124,6 +124,13 @@ struct stack *stacks_add(struct stacks *stacks, const struct frame *const *frame
     stacks->by_id[stack->id] = stack;
     HASH_ADD(hh, stacks->by_frames, frames, size, stack);
     return stack;
+}
+
+void stacks_abandon_tables(struct stacks *stacks) {
+    stacks->libraries = NULL;
+    stacks->modules = NULL;
+    stacks->frames = NULL;
+    stacks->by_frames = NULL;
 }
 
 struct stack *stacks_find(const struct stacks *stacks, uint32_t id) {

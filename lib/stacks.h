@@ -69,7 +69,7 @@ struct stacks {
     struct module *modules;
     struct frame *frames;
     struct stack *by_frames, **by_id;
-    uint32_t count;
+    uint32_t count, module_count, library_count;
     size_t bytes;
 };
 
@@ -84,6 +84,9 @@ const struct frame *stacks_native_frame(struct stacks *stacks, struct module *mo
 const struct frame *stacks_python_frame(struct stacks *stacks, const char *file,
                                         const char *function, int line);
 struct stack *stacks_add(struct stacks *stacks, const struct frame *const *frames, unsigned count);
+
+/* In a forked child, as for memory_abandon. Every stack keeps its ID. */
+void stacks_abandon_tables(struct stacks *stacks);
 
 struct stack *stacks_find(const struct stacks *stacks, uint32_t id);
 

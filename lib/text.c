@@ -9,12 +9,6 @@ struct text text_in(char *buffer, size_t capacity) {
     return (struct text){.data = buffer, .capacity = capacity};
 }
 
-void text_cut(struct text *text, size_t length) {
-    text->length = length;
-    text->data[length] = '\0';
-    text->full = false;
-}
-
 static void add_bytes(struct text *text, const char *bytes, size_t count) {
     if (count >= text->capacity - text->length) {
         text->full = true;

@@ -12,7 +12,6 @@ struct text {
 };
 
 struct text text_in(char *buffer, size_t capacity);
-void text_cut(struct text *text, size_t length);
 void text_add(struct text *text, const char *string);
 void text_format(struct text *text, const char *format, ...) __attribute__((format(printf, 2, 3)));
 void text_vformat(struct text *text, const char *format, va_list arguments)

@@ -3,6 +3,7 @@
 #include "lib/callers.h"
 #include "lib/contexts.h"
 #include "lib/findings.h"
+#include "lib/recent.h"
 #include "lib/resources.h"
 
 #include <stdio.h>
@@ -107,6 +108,8 @@ static bool check_input(struct model *model, struct thread *thread, const struct
             return fault;
         }
     } else {
+        if (input->kind == HANDLE_EVENT)
+            recent_flush_handle(model, input->handle);
         const struct resource *resource = resource_find(model, input->handle);
         if (resource && resource->dead && resource->kind == input->kind) {
             bool fault =
@@ -140,6 +143,9 @@ static bool check_work(struct model *model, struct thread *thread, const struct 
         struct context *context = inputs->target ? target_context(model, target) : NULL;
         context_mark_worked(model, context ? context : current);
         uses_clear(model, thread, target, CLEARED_WORKED);
+        for (unsigned i = 0; i < inputs->count; i++)
+            if (inputs->items[i].kind == HANDLE_CONTEXT)
+                context_mark_worked(model, context_by_handle(model, inputs->items[i].handle));
     }
     if (!inputs->target)
         uses_clear(model, thread, target, CLEARED_SOUND);

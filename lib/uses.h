@@ -31,6 +31,8 @@ static inline bool uses_work_is_clear(struct model *model, struct thread *thread
     bool first_work = (flags & CALL_RUNS) && RELAXED_LOAD(model->idle_contexts);
     if (!(flags & CALL_WORK) || (target && !first_work))
         return true;
+    if (first_work && (flags & CALL_PEER))
+        return false;
     target = target ? target : RELAXED_LOAD(thread_top(thread)->handle);
     return !target ||
            uses_cleared(model, thread, target, first_work ? CLEARED_WORKED : CLEARED_SOUND);

@@ -13,6 +13,7 @@
 enum {
     OWN_FRAMES = 12,     /* at most, in a build without optimisation */
     EXIT_CODE_SIZE = 64, /* exit() is little more than a call */
+    YIELDING = 500,      /* naps that a thread waits for a fork, which may be waiting for it */
     PATIENCE = 20000     /* naps that a fork waits for the unwinder */
 };
 
@@ -28,7 +29,7 @@ static void nap(void) {
 
 static void enter_unwinder(void) {
     unwinding++;
-    for (unsigned naps = 0; forks_waiting && naps < PATIENCE; naps++) {
+    for (unsigned naps = 0; forks_waiting && naps < YIELDING; naps++) {
         unwinding--;
         nap();
         unwinding++;

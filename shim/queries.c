@@ -92,6 +92,14 @@ int query_current_device(uintptr_t context) {
     return DRIVER_AS(ENTRY_cuCtxGetDevice, int *)(&device) ? UNKNOWN : device;
 }
 
+bool query_primary_is_active(int ordinal) {
+    unsigned flags;
+    int active;
+    return !DRIVER_AS(ENTRY_cuDevicePrimaryCtxGetState, int, unsigned *, int *)(ordinal, &flags,
+                                                                                &active) &&
+           active;
+}
+
 bool query_current(uintptr_t *context) {
     return !DRIVER_AS(ENTRY_cuCtxGetCurrent, uintptr_t *)(context);
 }

@@ -15,6 +15,7 @@ struct identity query_green_identity(uintptr_t green);
 /* The device of `context`, which is current; UNKNOWN if it is an inactive primary. */
 int query_current_device(uintptr_t context);
 
+bool query_primary_is_active(int ordinal);
 bool query_current(uintptr_t *context);
 bool query_pointer_is_live(uintptr_t pointer);
 int query_driver_version(void);

@@ -40,6 +40,8 @@ int64_t session_now(void) {
 }
 
 static bool look_at_thread(struct actor *actor) {
+    if (!log_file_is_ours()) /* the tids are the parent's */
+        return true;
     if (syscall(SYS_tgkill, getpid(), actor->tid, 0) && errno == ESRCH)
         return false;
     char path[64], name[THREAD_NAME_SIZE + 1];
@@ -95,43 +97,49 @@ static void at_exit(int status, void *unused) {
         exit(settings.exit_code);
 }
 
-/* What fork needs held, in order: no thread in the unwinder, whose lock the child would inherit
- * taken, and then the model's lock. */
+/* The lock is not held across fork: another library's fork handler may wait for a thread that waits
+ * for it. The child starts afresh instead, and keeps only what never changes once it is made. */
 static __thread struct {
     struct visit visit;
-    bool held;
-    struct event event;
+    bool visiting;
+    struct event init, fork;
 } forking __attribute__((tls_model("initial-exec")));
 
 static void before_fork(void) {
-    if (!(forking.held = visit_enter(&forking.visit)))
+    if (!(forking.visiting = visit_enter(&forking.visit)))
         return;
-    if (started)
-        forking.event = (struct event){.call = "fork",
-                                       .time = TIME_UNKNOWN,
-                                       .actor = visit_actor(),
-                                       .stack = capture_stack(0, false)};
+    forking.init.call = NULL;
+    if (started) {
+        forking.fork = (struct event){.call = "fork",
+                                      .time = TIME_UNKNOWN,
+                                      .actor = visit_actor(),
+                                      .stack = capture_stack(0, false)};
+        lock();
+        forking.init = model.init;
+        unlock();
+    }
     capture_pause();
-    lock();
 }
 
 static void after_fork_in_parent(void) {
-    if (!forking.held)
+    if (!forking.visiting)
         return;
     capture_resume(false);
-    visit_end_locked(&forking.visit);
+    visit_end(&forking.visit);
 }
 
 static void after_fork_in_child(void) {
-    if (!forking.held) /* a signal handler forked within a visit; the log is not the child's */
+    if (!forking.visiting) /* a signal handler forked within a visit; the log is not the child's */
         return;
-    if (started && model.init.call) {
-        heritage.init = model.init;
+    if (forking.init.call) {
+        heritage.init = forking.init;
         heritage.init.time = TIME_UNKNOWN;
-        heritage.fork = forking.event;
+        heritage.fork = forking.fork;
     }
     heritage.forked = true;
     started = false;
+    memory_abandon();
+    stacks_abandon_tables(&stacks);
     log_file_abandon();
     wrap_reset_after_fork();
     capture_resume(true);

@@ -19,14 +19,17 @@ static _Alignas(64) pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
 static pthread_key_t exit_key;
 static bool has_exit_key;
 
+/* The flag spans the whole time, since a signal handler that calls exit or CUDA goes by it. */
 void lock(void) {
-    pthread_mutex_lock(&mutex);
     local.locked = true;
+    atomic_signal_fence(memory_order_seq_cst);
+    pthread_mutex_lock(&mutex);
 }
 
 void unlock(void) {
-    local.locked = false;
     pthread_mutex_unlock(&mutex);
+    atomic_signal_fence(memory_order_seq_cst);
+    local.locked = false;
 }
 
 struct actor visit_actor(void) {

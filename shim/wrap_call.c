@@ -86,6 +86,11 @@ bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller cal
         resource_free(&model, inputs.items[0].kind, arguments[0]);
         unlock();
     }
+    if ((call->flags & CALL_UNLOADS) && !local.locked) {
+        lock();
+        resources_unload_library(&model);
+        unlock();
+    }
     return explained;
 }
 
@@ -107,7 +112,7 @@ static void record(struct thread *thread, const struct call *call, const struct 
     enum handle_kind kind = outputs->kind;
     int64_t cupti_id = UNKNOWN;
     struct visit visit;
-    /* Now, since by the time that a finding cites it, it is dead; and no capture has begun. */
+    /* Now, since by the time that a finding cites it, it is dead. */
     if (cupti_knows(kind) && visit_begin(&visit)) {
         cupti_id = cupti_resource_id(kind, handle);
         visit_end(&visit);
@@ -120,6 +125,8 @@ static void record(struct thread *thread, const struct call *call, const struct 
     if (resource) {
         resource->size = outputs->size;
         resource->cupti_id = cupti_id;
+        if ((call->flags & CALL_QUERY) && !inputs->count)
+            resource_mark_from_library(&model, resource);
     }
     unlock();
     if (!enough_memory && visit_begin_locked(&visit)) {

@@ -212,6 +212,7 @@ static int release(enum entry entry, struct caller caller, int device) {
     if (look_before_primary(&wrapped, FRESH_OFTEN))
         primary_before_release(&model, &wrapped.call);
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
+        wrapped.call.still_active = query_primary_is_active(device);
         lock();
         primary_after_release(&model, &wrapped.call);
         unlock();

@@ -34,7 +34,7 @@ INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t 
     struct thread *thread = local.ready;
     if (!LIKELY(thread && !screening->suspect))
         return false;
-    if (flags & CALL_FREES)
+    if (flags & (CALL_FREES | CALL_UNLOADS))
         return screening->event && first && recent_remove(thread, first);
     return uses_work_is_clear(&model, thread, flags, screening->target) &&
            !uses_displaced_library(thread, flags, screening->target);

@@ -39,6 +39,8 @@ FLAGS = {
     "CLEANUP": r"Destroy|Free(Host|Async)?$|Unload|Release|Unregister|Unmap|Close|Detach|PopCurrent",
     "FREES": r"^cu((Stream|Event|Graph|GraphExec)Destroy|GraphDestroyNode|ModuleUnload"
     r"|Mem(Free(Host|Async)?|HostUnregister))$",
+    "UNLOADS": r"^cuLibraryUnload$",
+    "PEER": r"^cuMemcpyPeer",
     "RETRIED": r"^cuMem(Alloc(FromPool)?Async|FreeAsync|Pool)",
 }
 
@@ -85,7 +87,8 @@ SPECIAL: dict[str, dict[int, str]] = {
     "cuMemFreeHost": {0: "POINTER"},
     "cuMemAllocAsync": {0: "NEW_OTHER"},
     "cuMemAllocFromPoolAsync": {0: "NEW_OTHER"},
-    "cuModuleEnumerateFunctions": {0: "NEW_FUNCTION", 1: "COUNT"},
+    # These may fill less than their count, so what they leave is not taken for a handle.
+    "cuModuleEnumerateFunctions": {0: "NEW_OTHER", 1: "COUNT"},
     "cuLibraryEnumerateKernels": {0: "NEW_OTHER", 1: "COUNT"},
     "cuGraphGetNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
     "cuGraphGetRootNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
