@@ -23,7 +23,7 @@ struct resource *resource_find_dead_memory(const struct model *model, uintptr_t 
 
 static void move(struct resource *resource, struct resource **list) {
     if (resource->list)
-        DL_DELETE(*resource->list, resource); // NOLINT(clang-analyzer-core.NullDereference)
+        DL_DELETE(*resource->list, resource);
     resource->list = list;
     if (list)
         DL_APPEND(*list, resource);
@@ -41,6 +41,7 @@ static void remove_leaf(struct model *model, struct resource *resource) {
     if (resource->dead)
         count_dead(model, resource, -1);
     move(resource, NULL);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that uthash holds it
     HASH_DELETE(hh, model->resources, resource);
     memory_put(resource, sizeof *resource);
 }

@@ -11,6 +11,8 @@ TestSuite(lifetimes, .init = needs_stand_in);
     }
 
 HARMLESS(fork_under_load, "error no-context @contextless; error use-after-fork x40 @contextless")
+HARMLESS(fork_handler_waits_for_a_caller, "")
+HARMLESS(fork_without_handlers, "may unbalanced-pop")
 HARMLESS(vfork_then_exit, PLANTED_FAULT)
 HARMLESS(exit_at_once, PLANTED_FAULT)
 HARMLESS(exit_under_load, PLANTED_FAULT "; may unbalanced-push")

@@ -108,3 +108,33 @@ Test(orderings, a_thread_that_vanished_holds_nothing) {
     cr_assert_eq(count_findings("destroy-while-current"), 0);
     cr_assert_not(one->live);
 }
+
+Test(orderings, an_events_address_is_reused_before_the_destroy_returns) {
+    struct thread *two = new_thread(), *one = new_thread(), *three = new_thread();
+    create(one, 0x1000);
+    create(two, 0x3000);
+    create(three, 0x5000);
+    cr_assert(recent_add(&model, one, 0x2000, &event_create, 0));
+    cr_assert(recent_add(&model, one, 0x2010, &event_create, 0));
+    struct lifecycle_call call = call_from(one, "cuCtxDestroy", "app", 2);
+    call.handle = 0x1000;
+    lifecycle_before_destroy(&model, &call, BY_DESTROY);
+    cr_assert(recent_add(&model, two, 0x2000, &event_create, 0));
+    cr_assert(recent_add(&model, three, 0x2010, &event_create, 0));
+    lifecycle_after_destroy(&model, &call, BY_DESTROY);
+    cr_assert_not(resource_find(&model, 0x2000)->dead);
+    cr_assert_not(resource_find(&model, 0x2010)->dead);
+}
+
+Test(orderings, a_green_context_revives_the_primary_during_its_last_release) {
+    struct thread *one = new_thread(), *two = new_thread();
+    retain(one, "app", 1);
+    struct lifecycle_call giving = call_from(one, "cuDevicePrimaryCtxRelease", "app", 4);
+    struct lifecycle_call green = call_from(two, "cuGreenCtxCreate", "app", 6);
+    primary_before_release(&model, &giving);
+    uint32_t primary = primary_add_green(&model, &green);
+    primary_after_release(&model, &giving);
+    retain(two, "app", 2);
+    cr_assert_eq(context_by_id(&model, primary)->state, CONTEXT_ALIVE);
+    cr_assert_eq(context_by_id(&model, primary)->identity.driver_id, 2);
+}

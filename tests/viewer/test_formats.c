@@ -50,13 +50,15 @@ Test(formats, trace_is_on_the_profilers_clock) {
     given("ctxsan report -o run.trace.json \"$LOG\"; test -s run.trace.json");
     /* The run began 699926.25 s after 223 * 7889238 s, and CUPTI's clock is 500 ns behind. */
     expect_output("cat run.trace.json", 0, "\"baseTimeNanoseconds\": 1759300074000000000");
-    expect_exactly("jq -c '.traceEvents[] | select(.name == \"cuCtxCreate\") | "
-                   "[.ph, .pid, .tid, .ts, .dur, .args.context, .args.line]' run.trace.json",
-                   "[\"X\",4109,4109,699926649999.5,128000,2,18]");
-    expect_exactly("jq -c '[.traceEvents[] | select(.cat == \"current\") | .dur, .args.context], "
-                   "[.traceEvents[] | select(.ph == \"C\").args.contexts], "
-                   "[.traceEvents[] | select(.id2).ph]' run.trace.json",
-                   "[200000,2]\n[1,2,1,2]\n[\"b\",\"e\",\"b\",\"e\",\"b\",\"e\"]");
+    expect_exactly(
+        "jq -c '.traceEvents[] | select(.name == \"cuCtxCreate\") | "
+        "[.ph, .pid, .tid, .ts + 0, .dur + 0, .args.context, .args.line]' run.trace.json",
+        "[\"X\",4109,4109,699926649999.5,128000,2,18]");
+    expect_exactly(
+        "jq -c '[.traceEvents[] | select(.cat == \"current\") | .dur + 0, .args.context], "
+        "[.traceEvents[] | select(.ph == \"C\").args.contexts], "
+        "[.traceEvents[] | select(.id2).ph]' run.trace.json",
+        "[200000,2]\n[1,2,1,2]\n[\"b\",\"e\",\"b\",\"e\",\"b\",\"e\"]");
 }
 
 Test(formats, sarif_is_valid) {
