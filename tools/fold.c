@@ -34,15 +34,23 @@ static void *duplicate(const void *items, size_t size) {
     return size ? memcpy(pool_alloc(size), items, size) : NULL;
 }
 
+static void take_story(struct finding *kept, const struct finding *from) {
+    kept->message = intern(from->message);
+    kept->help = intern(from->help);
+    kept->cause = from->cause;
+    kept->resources = from->resources;
+    kept->contexts = from->contexts;
+    kept->contexts.items =
+        duplicate(from->contexts.items, from->contexts.count * sizeof *from->contexts.items);
+    kept->events = from->events;
+    kept->events.items =
+        duplicate(from->events.items, from->events.count * sizeof *from->events.items);
+}
+
 static struct finding *keep(struct report *report, const struct finding *first) {
     struct finding *kept = duplicate(first, sizeof *first);
     kept->count = 0;
-    kept->message = intern(first->message);
-    kept->help = intern(first->help);
-    kept->contexts.items =
-        duplicate(first->contexts.items, first->contexts.count * sizeof *first->contexts.items);
-    kept->events.items =
-        duplicate(first->events.items, first->events.count * sizeof *first->events.items);
+    take_story(kept, first);
     kept->order = report->findings.count;
     if (kept->suppressed_by)
         ARRAY_ADD(report->suppressed, kept);
@@ -73,6 +81,9 @@ const struct finding *findings_add(struct report *report, const struct finding *
     if (!*slot)
         *slot = keep(report, &next);
     struct finding *finding = *slot;
+    /* A later symptom may tell more, as a refused release does of the one that took its place. */
+    if (next.process == finding->process && next.events.count > finding->events.count)
+        take_story(finding, &next);
     finding->count += next.count;
     process_list_add(&finding->processes, next.process);
     if (!rule && next.contexts.count) {

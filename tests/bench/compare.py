@@ -87,6 +87,15 @@ def time_calls(tools, rounds):
     return session
 
 
+def time_launches(tools, rounds):
+    """Launches differ more between processes than ctxsan adds, so they get many short sessions."""
+    workers = {name: Worker(tool, CALLS) for name, tool in tools.items()}
+    ask_all(workers, "launch")
+    session = take_turns(workers, ["launch"], 3 * rounds, ", alone")
+    close_all(workers)
+    return session
+
+
 def time_steps(tools, rounds):
     workers = {name: Worker(tool, [sys.executable, str(HERE / "torch_step.py")]) for name, tool in tools.items()}
     ask_all(workers, "warm up")
@@ -147,7 +156,7 @@ def find_tools(logs):
 
 
 def main():
-    parts = {"calls": time_calls, "step": time_steps, "start-up": time_start_up}
+    parts = {"calls": time_calls, "launch": time_launches, "step": time_steps, "start-up": time_start_up}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("parts", nargs="*", default=[*parts, "memory"], help=", ".join([*parts, "memory"]))
     parser.add_argument("--sessions", type=int, default=10, help="fresh sets of processes")
@@ -162,12 +171,13 @@ def main():
                 measure_memory(tools)
             elif part not in parts:
                 parser.error(f"there is no part named {part}")
-            elif part != "calls" and not (gpu and importlib.util.find_spec("torch")):
+            elif part in ("step", "start-up") and not (gpu and importlib.util.find_spec("torch")):
                 print(f"{part}: skipped, as it needs a GPU and PyTorch")
             else:
                 results = defaultdict(list)
-                for index in range(options.sessions):
-                    for work, rounds in parts[part](tools if index < options.rivals else ours, options.rounds).items():
+                for index in range(options.sessions * (3 if part == "launch" else 1)):
+                    chosen = tools if index < options.rivals else ours
+                    for work, rounds in parts[part](chosen, options.rounds).items():
                         results[work].append(rounds)
                 print_table(results, list(tools)[1:])
 

@@ -44,7 +44,7 @@ class Faulty(unittest.TestCase):
         run.cites(run.finding("over-release"), "released earlier", "fault_numba_close.py", "close")
 
     def test_fork_after_import(self):
-        run = Checked(self, python("fault_fork.py", "torch"))
+        run = Checked(self, python("fault_fork.py", "torch", "cuda.bindings"))
         finding = run.finding("use-after-fork")
         run.blames(finding, "eager_module.py", "eager")
         run.cites(finding, "initialised", "fault_fork.py", "import")

@@ -1,4 +1,4 @@
 """Initialises CUDA when it is imported, as many libraries do."""
-import torch
+from cuda.bindings import driver
 
-HAS_GPU = torch.cuda.is_available()  # @eager
+HAS_GPU = driver.cuInit(0)[0] == 0  # @eager

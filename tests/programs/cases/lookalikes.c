@@ -1,5 +1,6 @@
 /* Correct programs that resemble faulty ones, and faults that resemble correct programs. */
 #include "tests/programs/common/steps.h"
+#include "tests/programs/libraries/neighbour.h"
 
 #include <dlfcn.h>
 #include <pthread.h>
@@ -107,4 +108,19 @@ SCENARIO(current_after_deep_stack) {
         MUST(cuCtxPopCurrent(&popped));
     on_worker(destroy_a);
     end_worker();
+}
+
+/* As Numba's cuda.close() does to the reference that cuda.core releases at exit. */
+SCENARIO(stolen_reference_released_again) {
+    retain();
+    SHOW(neighbour_release());
+    SHOW(cuDevicePrimaryCtxRelease(0)); /* @victim */
+}
+
+SCENARIO(library_leaves_its_new_context) {
+    create(&a);
+    neighbour_create(&b);
+    work();
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
 }
