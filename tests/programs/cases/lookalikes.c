@@ -49,10 +49,11 @@ static void borrow_primary(void) {
     MUST(cuDevicePrimaryCtxRelease(0));
 }
 
-/* dlvsym goes past the shim, as a library loaded with RTLD_DEEPBIND does. */
+/* glibc's own dlsym goes past the shim, as a library loaded with RTLD_DEEPBIND does. */
 SCENARIO(primary_held_out_of_sight) {
     void *(*find)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
-    find = find ? find : dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
+    if (!find)
+        find = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
     CUresult (*unseen)(CUcontext *, CUdevice) =
         find(dlopen("libcuda.so.1", RTLD_LAZY), "cuDevicePrimaryCtxRetain");
     MUST(unseen(&primary, 0));
