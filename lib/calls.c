@@ -38,6 +38,7 @@ const char *result_name(int result) {
 }
 
 static inline void add(struct inputs *inputs, enum handle_kind kind, uintptr_t handle) {
+    inputs->streamed |= kind == HANDLE_STREAM;
     if (handle <= LAST_DEFAULT_STREAM)
         return;
     if (kind <= HANDLE_STREAM)
@@ -58,6 +59,7 @@ static uintptr_t copy_address(CUmemorytype type, const void *host, CUdeviceptr d
 void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs) {
     inputs->count = 0;
     inputs->target = 0;
+    inputs->streamed = false;
     for (unsigned i = 0; i < MAX_ROLES && call->roles[i].role; i++) {
         enum role role = call->roles[i].role;
         uintptr_t value = arguments[call->roles[i].index];

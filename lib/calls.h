@@ -105,6 +105,7 @@ struct call {
 /* The handles that one call was given, without NULLs and default streams. */
 struct inputs {
     unsigned count;
+    bool streamed;    /* it takes a stream, if only a default one */
     uintptr_t target; /* the stream or context that it names to work on, or 0 */
     struct input {
         enum handle_kind kind;

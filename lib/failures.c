@@ -223,6 +223,13 @@ static void explain_mismatch(struct model *model, struct thread *thread,
     }
 }
 
+/* A call that names a stream works in that stream's context. One that names a sound context, as
+ * cuCtxEnablePeerAccess does, can only have been refused for the current one. */
+static bool needed_current(struct model *model, const struct inputs *inputs) {
+    const struct context *named = context_by_handle(model, inputs->target);
+    return !inputs->target || (named && named->state == CONTEXT_ALIVE);
+}
+
 void failure_explain(struct model *model, struct thread *thread, const struct failure *failure) {
     int result = failure->result;
     if (result == RESULT_DEINITIALIZED)
@@ -232,7 +239,8 @@ void failure_explain(struct model *model, struct thread *thread, const struct fa
     else if (explain_context_argument(model, failure) || !failure->about_work ||
              explain_death(model, thread, failure))
         return;
-    else if (result == RESULT_INVALID_CONTEXT && !thread_depth(thread) && !failure->inputs.target)
+    else if (result == RESULT_INVALID_CONTEXT && !thread_depth(thread) &&
+             needed_current(model, &failure->inputs))
         explain_no_context(model, thread, failure);
     else if (result == RESULT_INVALID_HANDLE || result == RESULT_INVALID_CONTEXT)
         explain_mismatch(model, thread, failure);

@@ -78,7 +78,8 @@ static struct context *resource_owner(struct model *model, const struct level *c
         source = live_input(model, inputs, HANDLE_FUNCTION);
     struct context *context = source ? context_by_id(model, source->context) : NULL;
     /* An empty graph is nobody's, nor is what comes from a module that we did not see loaded. */
-    if (!context && (kind == HANDLE_GRAPH || inputs_first(inputs, HANDLE_MODULE)))
+    bool captured = inputs->streamed && !inputs->target;
+    if (!context && ((kind == HANDLE_GRAPH && !captured) || inputs_first(inputs, HANDLE_MODULE)))
         return NULL;
     context = context ? context : context_of_level(model, current);
     return kind == HANDLE_STREAM ? context : context_family(model, context);
