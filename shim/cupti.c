@@ -125,6 +125,9 @@ static void log_cupti(void) {
     /* The first reading of its clock is slow. */
     bool has_time = ASK(cuptiGetTimestamp, &theirs) && ASK(cuptiGetTimestamp, &theirs);
     clock_gettime(CLOCK_REALTIME, &ours);
+    int64_t offset = has_time ? (int64_t)theirs - ours.tv_sec * 1000000000 - ours.tv_nsec : 0;
+    /* A running torch.profiler has CUPTI count processor ticks, which it converts to real time. */
+    has_time = has_time && llabs(offset) < 1000000000;
 
     struct log *log = &model.log;
     lock();
@@ -137,9 +140,7 @@ static void log_cupti(void) {
                    !has_type                                      ? NULL
                    : type == CUPTI_ACTIVITY_THREAD_ID_TYPE_SYSTEM ? "system"
                                                                   : "pthread");
-        log_number_or_null(log, "clock_offset",
-                           has_time ? (int64_t)theirs - ours.tv_sec * 1000000000 - ours.tv_nsec : 0,
-                           has_time);
+        log_number_or_null(log, "clock_offset", offset, has_time);
         log_end(log);
         logged_in = log->generation;
     }

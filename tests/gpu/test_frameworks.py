@@ -18,7 +18,7 @@ CORRECT = {
     "triton_kernel": ["torch", "triton"],
     "jax_jit": ["jax"],
     "cupy_threads": ["cupy"],
-    "numba_kernel": ["numba"],
+    "numba_arrays": ["numba"],
     "core_kernel": ["cuda.core"],
 }
 
