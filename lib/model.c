@@ -48,6 +48,8 @@ const char *library_name(const struct library *library) {
 void model_suspect(struct model *model, uintptr_t handle, int change) {
     _Atomic uint8_t *slot = &model->suspects[suspect_slot(handle)];
     uint8_t count = RELAXED_LOAD(*slot);
+    if (!RELAXED_LOAD(model->any_suspect))
+        RELAXED_STORE(model->any_suspect, true);
     if (count != UINT8_MAX) /* a slot that overflowed stays suspect */
         RELAXED_STORE(*slot, (uint8_t)(count + change));
 }

@@ -157,7 +157,8 @@ struct model {
     _Atomic unsigned idle_contexts; /* alive, with no kernel or copy yet */
     _Atomic unsigned dead_allocations;
     _Atomic bool shut_down;
-    bool inherited; /* a forked child of a process that had initialised CUDA */
+    _Atomic bool any_suspect; /* until then, spares a call the cache misses in `suspects` */
+    bool inherited;           /* a forked child of a process that had initialised CUDA */
     struct thread *_Atomic threads;
 
     _Alignas(64) const struct options *options;
@@ -206,5 +207,5 @@ static inline size_t suspect_slot(uintptr_t handle) {
 
 /* Lock-free. */
 static inline bool model_suspects(struct model *model, uintptr_t handle) {
-    return RELAXED_LOAD(model->suspects[suspect_slot(handle)]);
+    return RELAXED_LOAD(model->any_suspect) && RELAXED_LOAD(model->suspects[suspect_slot(handle)]);
 }
