@@ -20,15 +20,23 @@ static int without_symbol(void) {
     return RESULT_NOT_SUPPORTED;
 }
 
+/* Unlike RTLD_NEXT this sees a driver loaded with RTLD_LOCAL, and keeps it from being unloaded
+ * under our pointers. Nsight Compute hooks dlopen, and gives the driver's handle to the runtime but
+ * its own to others. So a hook's answer counts only when nothing else has the driver's name. */
+static void *open_loaded_driver(void) {
+    static const char name[] = "libcuda.so.1";
+    __typeof__(dlopen) *unhooked = route_glibc("dlopen");
+    void *handle = unhooked(name, RTLD_LAZY | RTLD_NOLOAD);
+    return handle || unhooked == dlopen ? handle : dlopen(name, RTLD_LAZY | RTLD_NOLOAD);
+}
+
 /* Threads may race through here, storing the same values. A lock would be held across the loader's,
  * which a library's constructor holds while it calls CUDA. */
 static void attach(void) {
     int saved = errno;
     void *program_error = dl_error_hide();
     dlsym_function *find = route_next();
-    /* Unlike RTLD_NEXT this sees a driver loaded with RTLD_LOCAL, and keeps it from being unloaded
-     * under our pointers. */
-    void *handle = dlopen("libcuda.so.1", RTLD_LAZY | RTLD_NOLOAD);
+    void *handle = open_loaded_driver();
     bool any = handle || find(RTLD_NEXT, "cuInit");
     for (enum entry entry = 0; any && entry < ENTRY_COUNT; entry++) {
         void *own = handle ? find(handle, entries[entry].symbol) : NULL;

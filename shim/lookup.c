@@ -20,6 +20,11 @@ static bool is_ours(const void *address) {
     return in_one_object(address, (const void *)lookup_symbol);
 }
 
+/* Whether our wrapper leads to this address, directly or through the next interposer. */
+static bool is_behind(enum entry entry, const void *address) {
+    return address == driver_export(entry) || address == driver_function(entry);
+}
+
 /* Another interposer, next in line, is asking for the function that it passes calls on to.
  * Our wrapper would lead back to it. */
 static bool asked_by_next(enum entry entry, const void *caller) {
@@ -40,7 +45,8 @@ void *lookup_symbol(void *handle, const char *name) {
     void *found = route_next()(handle, name); /* last, so that dlerror tells of this one */
     if (!driver || !found || asked_by_next(entry, __builtin_return_address(0)))
         return found;
-    if (found == driver_export(entry))
+    /* The handle need not be the driver's: Nsight Compute may answer dlopen with its own. */
+    if (is_behind(entry, found))
         return (void *)entry_wrappers[entry];
     return handle == driver && !is_ours(found) ? wrap_foreign(entry, found) : found;
 }
@@ -49,7 +55,7 @@ static enum entry by_address(const char *name, const void *address) {
     enum entry first = entry_from(name);
     for (unsigned i = 0; i < ENTRY_COUNT; i++) {
         enum entry entry = (first + i) % ENTRY_COUNT;
-        if (address == driver_export(entry) || address == driver_function(entry))
+        if (is_behind(entry, address))
             return entry;
     }
     return ENTRY_COUNT;

@@ -14,14 +14,18 @@
 #define OLDEST_GLIBC "GLIBC_2.17"
 #endif
 
+/* A hook has no version, so asking for one passes it by. */
+void *route_glibc(const char *name) {
+    return dlvsym(RTLD_NEXT, name, OLDEST_GLIBC);
+}
+
 dlsym_function *route_next(void) {
     static dlsym_function *_Atomic next;
     dlsym_function *found = atomic_load_explicit(&next, memory_order_relaxed);
     if (found)
         return found;
-    /* A version finds glibc's own. That one then finds any hook that was preloaded after us. */
-    dlsym_function *own = (dlsym_function *)dlvsym(RTLD_NEXT, "dlsym", OLDEST_GLIBC);
-    found = (dlsym_function *)own(RTLD_NEXT, "dlsym");
+    dlsym_function *own = (dlsym_function *)route_glibc("dlsym");
+    found = (dlsym_function *)own(RTLD_NEXT, "dlsym"); /* any hook preloaded after us */
     found = found ? found : own;
     atomic_store_explicit(&next, found, memory_order_relaxed);
     return found;

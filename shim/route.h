@@ -7,3 +7,6 @@ dlsym_function *route_dlsym(void *handle, const char *name);
 
 /* The dlsym that the program would have called without us. */
 dlsym_function *route_next(void);
+
+/* glibc's own dlsym or dlopen, whoever has hooked it. */
+void *route_glibc(const char *name);

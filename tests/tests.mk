@@ -45,6 +45,7 @@ test-thread: $(E2E) $(CTXSAN)
 test-aarch64: $(E2E) $(CTXSAN)
 	@$(MAKE) --no-print-directory BUILD=$(BUILD)/aarch64 CC=$(AARCH64_CC) \
 		shim sim unoptimised-shim \
-		$(addprefix $(BUILD)/aarch64/tests/,scenarios cases lookups libhook.so libprofiler.so)
+		$(addprefix $(BUILD)/aarch64/tests/,scenarios cases lookups libhook.so \
+		libprofiler.so libinterposer.so)
 	TEST_TARGET=$(BUILD)/aarch64 TEST_EMULATOR='$(AARCH64_EMULATOR)' \
 		$(E2E) --filter '@(routes|loader)/*' $(E2E_FLAGS)

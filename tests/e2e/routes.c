@@ -62,6 +62,24 @@ Test(routes, resolver_gives_a_profilers_addresses, .init = needs_stand_in) {
                                     .preload_after = target_path("tests/libprofiler.so")});
 }
 
+/* Nsight Compute gives its own handle to some callers of dlopen, and the driver's to others. */
+Test(routes, dlopen_gives_a_profilers_handle, .init = needs_stand_in) {
+    static const char *const routes[] = {"cases linked 12050", "lookups dlsym 12050",
+                                         "lookups resolved_resolver 12050"};
+    const char *interposer = target_path("tests/libinterposer.so");
+    for (size_t i = 0; i < 2 * COUNT(routes); i++) {
+        struct launch launch = {.command = routes[i / 2],
+                                .env = {i % 2 ? "INTERPOSER_SPARES_PROGRAM=1" : NULL},
+                                .preload_after = interposer};
+        check_route(launch);
+        launch.preload_after = NULL;
+        launch.preload_before = interposer;
+        /* From in front of the shim, its frame is every call's site. */
+        expect_findings(expect_unchanged(run_launch(launch)),
+                        "error double-destroy x1; warning unbalanced-pop x1; error no-context x1");
+    }
+}
+
 Test(routes, per_thread_form_reaches_the_driver, .init = needs_stand_in) {
     struct run *run = RUN("lookups second_resolver 13000", .env = {"SIM_CUDA_JOURNAL=1"});
     EXPECT(run, strstr(run->out, "driver: cuStreamSynchronize_ptsz\n"));

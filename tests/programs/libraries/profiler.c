@@ -1,20 +1,19 @@
-/* Plays Nsight Compute: the stand-in's cuGetProcAddress answers with this library's proxies. */
+/* Plays a profiler: the stand-in's cuGetProcAddress answers with this library's proxies. */
+#include "tests/programs/libraries/proxy.h"
+
 #include <stddef.h>
 
-/* No driver function takes more than cuLaunchKernel's eleven words, and spare ones do no harm. */
-#define WORDS long a, long b, long c, long d, long e, long f, long g, long h, long i, long j, long k
-
-#define FUNCTION(name, suffix, version)                              \
-    static int (*real_##name##suffix)(WORDS);                        \
-    static int proxy_##name##suffix(WORDS) {                         \
-        return real_##name##suffix(a, b, c, d, e, f, g, h, i, j, k); \
+#define FUNCTION(name, suffix, version)                \
+    static int (*real_##name##suffix)(ANY_PARAMETERS); \
+    static int proxy_##name##suffix(ANY_PARAMETERS) {  \
+        return real_##name##suffix(ANY_ARGUMENTS);     \
     }
 #include "tests/sim/functions.def"
 #undef FUNCTION
 
 void *profiler_substitute(size_t row, void *address) {
     static const struct {
-        int (**real)(WORDS), (*proxy)(WORDS);
+        int (**real)(ANY_PARAMETERS), (*proxy)(ANY_PARAMETERS);
     } rows[] = {
 #define FUNCTION(name, suffix, version) {&real_##name##suffix, proxy_##name##suffix},
 #include "tests/sim/functions.def"
