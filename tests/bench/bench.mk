@@ -4,15 +4,15 @@ BENCH_BIN := $(BUILD)/tests/bench
 BENCH_FLAGS ?=
 
 .PHONY: bench bench-programs bench-shim
-bench-programs: $(BENCH_BIN)/calls $(BENCH_BIN)/libempty_callback.so
+bench-programs: $(BENCH_BIN)/calls $(BENCH_BIN)/libempty_callback.so $(BENCH_BIN)/libsampler.so
 
-$(BENCH_BIN)/calls: tests/bench/calls.c $(SIM)
+$(BENCH_BIN)/calls: tests/bench/calls.c tests/bench/sampler.c $(SIM)
 	@mkdir -p $(@D)
-	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $< -L$(dir $(SIM)) -lcuda -pthread
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $(filter %.c,$^) -L$(dir $(SIM)) -lcuda -pthread -ldl -lrt
 
-$(BENCH_BIN)/libempty_callback.so: tests/bench/empty_callback.c
+$(BENCH_BIN)/lib%.so: tests/bench/%.c
 	@mkdir -p $(@D)
-	$(CC) $(COMMON_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -ldl -lrt
 
 bench-shim: $(SHIM) bench-programs
 	BUILD=$(BUILD) $(PYTHON) tests/bench/compare.py $(BENCH_FLAGS)

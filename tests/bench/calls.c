@@ -1,5 +1,7 @@
 /* Times driver calls on request: reads the name of a work from stdin, prints nanoseconds a call.
  * compare.py keeps one of these running under each tool, and takes turns among them. */
+#include "tests/bench/sampler.h"
+
 #include <cuda.h>
 #include <pthread.h>
 #include <stdio.h>
@@ -20,6 +22,7 @@ enum {
     CONTEXTS = 8,
     THREADS = 16,
     BATCH = 256,
+    PROFILED_BATCHES = 2000,
     NANOSECONDS_EACH = 8000000
 };
 
@@ -117,6 +120,18 @@ static double measure(void (*work)(unsigned), unsigned threads, unsigned mask) {
     return sum / threads;
 }
 
+static double profile_launches(void) {
+    sampler_start();
+    for (int i = 0; i < PROFILED_BATCHES; i++) {
+        sampler_pause(false);
+        launch(0);
+        sampler_pause(true);
+        MUST(cuStreamSynchronize(stream));
+    }
+    sampler_stop();
+    return 0;
+}
+
 static void create(CUcontext *context) {
 #if CUDA_VERSION >= 13000
     MUST(cuCtxCreate(context, NULL, 0, 0));
@@ -191,6 +206,8 @@ static double answer(char *request) {
     for (size_t i = 0; i < sizeof works / sizeof *works; i++)
         if (!strcmp(request, works[i].name))
             return measure(works[i].work, threads, mask);
+    if (!strcmp(request, "profile"))
+        return profile_launches();
     return !strcmp(request, "age") ? age() : !strcmp(request, "wear") ? wear() : resident_kib();
 }
 

@@ -11,23 +11,26 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections import defaultdict
+from collections import Counter, defaultdict, namedtuple
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 CALLS = [str(BUILD / "tests/bench/calls")]
+STEPS = [sys.executable, str(HERE / "torch_step.py"), str(BUILD / "tests/bench/libsampler.so")]
 START_UP = [sys.executable, "-c", "import torch; torch.zeros(1).cuda()"]
 FRESH = ["push-pop", "push-pop threads", "set", "set threads", "get", "launch", "event"]
 AGED = [*FRESH, "push-pop alternating", "set alternating"]
+OURS = ["native", "ctxsan", "CTXSAN_CUPTI=off"]
 CORES = sorted(os.sched_getaffinity(0))
 
 
 class Worker:
-    """A process that answers each request with a line "= NUMBER"."""
+    """A process that answers each request with a line "= NUMBER", after any lines of sampler.c."""
 
     def __init__(self, tool, command):
         prefix, variables = tool
+        self.samples = Counter()
         self.process = subprocess.Popen(prefix + command, env={**os.environ, **variables}, text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
@@ -38,6 +41,9 @@ class Worker:
         for line in self.process.stdout:
             if line.startswith("= "):
                 return float(line[2:])
+            if line.startswith("@ "):
+                _, count, library = line.strip().split(maxsplit=2)
+                self.samples[library] += int(count)
         sys.exit(f"{self.process.args} failed")
 
     def ask(self, request, cores=CORES):
@@ -48,6 +54,10 @@ class Worker:
                 pass
         self.send(request)
         return self.receive()
+
+
+def start_all(tools, command):
+    return {name: Worker(tool, command) for name, tool in tools.items()}
 
 
 def ask_all(workers, request):
@@ -78,7 +88,7 @@ def take_turns(workers, works, rounds, label, width=1):
 
 
 def time_calls(tools, rounds):
-    workers = {name: Worker(tool, CALLS) for name, tool in tools.items()}
+    workers = start_all(tools, CALLS)
     ask_all(workers, "launch")
     session = take_turns(workers, FRESH, rounds, "")
     ask_all(workers, "age")
@@ -89,7 +99,7 @@ def time_calls(tools, rounds):
 
 def time_launches(tools, rounds):
     """Launches differ more between processes than ctxsan adds, so they get many short sessions."""
-    workers = {name: Worker(tool, CALLS) for name, tool in tools.items()}
+    workers = start_all(tools, CALLS)
     ask_all(workers, "launch")
     session = take_turns(workers, ["launch"], 3 * rounds, ", alone")
     close_all(workers)
@@ -97,7 +107,7 @@ def time_launches(tools, rounds):
 
 
 def time_steps(tools, rounds):
-    workers = {name: Worker(tool, [sys.executable, str(HERE / "torch_step.py")]) for name, tool in tools.items()}
+    workers = start_all(tools, STEPS)
     ask_all(workers, "warm up")
     session = take_turns(workers, ["PyTorch step"], 4 * rounds, "", width=2)
     close_all(workers)
@@ -132,19 +142,29 @@ def print_table(results, names):
 
 
 def measure_memory(tools):
-    shim = tools["ctxsan"][1]
-    chosen = {"native": tools["native"], "CUPTI aside": ([], {**shim, "CTXSAN_CUPTI": "off"}), "with CUPTI": ([], shim)}
-    workers = {name: Worker(tool, CALLS) for name, tool in chosen.items()}
+    workers = start_all(tools, CALLS)
     for request, when in (("resident", "at the start"), ("wear", "after 10M calls and 100,000 threads")):
         kib = ask_all(workers, request)
-        added = ", ".join(f"{name} {kib[name] - kib['native']:.0f} KiB" for name in list(chosen)[1:])
+        added = ", ".join(f"{name} {kib[name] - kib['native']:.0f} KiB" for name in list(tools)[1:])
         print(f"resident memory added {when}: {added}", flush=True)
+    close_all(workers)
+
+
+def profile(tools, work, command):
+    workers = start_all({name: tools[name] for name in OURS[1:]}, command)
+    ask_all(workers, "launch")
+    for name, worker in workers.items():
+        worker.ask("profile")
+        total = sum(worker.samples.values())
+        shares = ", ".join(f"{library} {count / total:.2%}" for library, count in worker.samples.most_common()
+                           if library.startswith(("libcuda.", "libcupti.", "libctxsan.")))
+        print(f"{work}, {name}, {total} samples: {shares}", flush=True)
     close_all(workers)
 
 
 def find_tools(logs):
     shim = {"LD_PRELOAD": str(BUILD / "lib/libctxsan.so"), "CTXSAN_DIR": logs, "CTXSAN_VERBOSITY": "quiet"}
-    tools = {"native": ([], {}), "ctxsan": ([], shim)}
+    tools = dict(zip(OURS, [([], {}), ([], shim), ([], {**shim, "CTXSAN_CUPTI": "off"})]))
     if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"]).returncode:
         print("No GPU: timing the stand-in driver, whose calls cost less than real ones.")
         os.environ["LD_LIBRARY_PATH"] = str(BUILD / "sim")
@@ -155,31 +175,60 @@ def find_tools(logs):
     return tools, True
 
 
+def prepare_torch():
+    """Without cached bytecode, compiling PyTorch's sources would dilute the start-up's ratio."""
+    if not importlib.util.find_spec("torch"):
+        return False
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ.setdefault("PYTHONPYCACHEPREFIX", str(BUILD / "tests/bench/bytecode"))
+    os.environ["PYTHONHASHSEED"] = "0"
+    subprocess.run(START_UP, check=True)
+    return True
+
+
+def compare(part, tools, options):
+    results = defaultdict(list)
+    for index in range(options.sessions * part.sessions):
+        chosen = tools if index < options.rivals else {name: tools[name] for name in part.regulars}
+        for work, rounds in part.session(chosen, options.rounds).items():
+            results[work].append(rounds)
+    print_table(results, list(tools)[1:])
+
+
+# How to time one session, who takes part in all of them, and how many there are for each one asked for.
+Part = namedtuple("Part", "session regulars sessions needs_torch")
+TIMED = {
+    "calls": Part(time_calls, OURS[:2], 1, False),
+    "launch": Part(time_launches, OURS, 4, False),
+    "step": Part(time_steps, OURS, 2, True),
+    "start-up": Part(time_start_up, OURS[:2], 4, True),
+}
+PARTS = [*TIMED, "memory", "profile"]
+
+
 def main():
-    parts = {"calls": time_calls, "launch": time_launches, "step": time_steps, "start-up": time_start_up}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("parts", nargs="*", default=[*parts, "memory"], help=", ".join([*parts, "memory"]))
-    parser.add_argument("--sessions", type=int, default=10, help="fresh sets of processes")
+    parser.add_argument("parts", nargs="*", default=PARTS, help=", ".join(PARTS))
+    parser.add_argument("--sessions", type=int, default=10, help="fresh sets of processes; noisy parts take more")
     parser.add_argument("--rounds", type=int, default=5, help="turns within each")
     parser.add_argument("--rivals", type=int, default=3, help="sessions that the other tools join")
     options = parser.parse_args()
+    for name in set(options.parts) - set(PARTS):
+        parser.error(f"there is no part named {name}")
     with tempfile.TemporaryDirectory() as logs:
         tools, gpu = find_tools(logs)
-        ours = {name: tools[name] for name in ("native", "ctxsan")}
-        for part in options.parts:
-            if part == "memory":
-                measure_memory(tools)
-            elif part not in parts:
-                parser.error(f"there is no part named {part}")
-            elif part in ("step", "start-up") and not (gpu and importlib.util.find_spec("torch")):
-                print(f"{part}: skipped, as it needs a GPU and PyTorch")
+        torch = gpu and {"step", "start-up", "profile"} & set(options.parts) and prepare_torch()
+        for name in options.parts:
+            if name == "memory":
+                measure_memory({name: tools[name] for name in OURS})
+            elif name == "profile":
+                profile(tools, "launch", CALLS)
+                if torch:
+                    profile(tools, "PyTorch step", STEPS)
+            elif TIMED[name].needs_torch and not torch:
+                print(f"{name}: skipped, as it needs a GPU and PyTorch")
             else:
-                results = defaultdict(list)
-                for index in range(options.sessions * (3 if part == "launch" else 1)):
-                    chosen = tools if index < options.rivals else ours
-                    for work, rounds in parts[part](chosen, options.rounds).items():
-                        results[work].append(rounds)
-                print_table(results, list(tools)[1:])
+                compare(TIMED[name], tools, options)
 
 
 main()

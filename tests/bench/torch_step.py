@@ -1,10 +1,12 @@
 """Times a launch-bound training step on request, as calls.c does for driver calls."""
+import ctypes
 import sys
 import time
 
 import torch
 
 STEPS = 10
+PROFILED_STEPS = 600
 
 layers = [part for _ in range(16) for part in (torch.nn.Linear(64, 64), torch.nn.GELU())]
 model = torch.nn.Sequential(*layers).cuda()
@@ -20,7 +22,18 @@ def steps(count):
     torch.cuda.synchronize()
 
 
+def profile():
+    sampler = ctypes.CDLL(sys.argv[1])
+    with torch.autograd.set_multithreading_enabled(False):  # only this thread is sampled
+        steps(1)
+        sampler.sampler_start()
+        steps(PROFILED_STEPS)
+        sampler.sampler_stop()
+
+
 for request in sys.stdin:
+    if request == "profile\n":
+        profile()
     steps(1)
     start = time.perf_counter_ns()
     steps(STEPS)
