@@ -25,13 +25,19 @@ OURS = ["native", "ctxsan", "CTXSAN_CUPTI=off"]
 CORES = sorted(os.sched_getaffinity(0))
 
 
+def environment(variables):
+    """A tool's variables shift the heap, by the same amount in every run, and that alone changes the
+    speed. Padding of a random length turns the bias into noise."""
+    return {**os.environ, **variables, "BENCH_PADDING": "x" * random.randrange(8192)}
+
+
 class Worker:
     """A process that answers each request with a line "= NUMBER", after any lines of sampler.c."""
 
     def __init__(self, tool, command):
         prefix, variables = tool
         self.samples = Counter()
-        self.process = subprocess.Popen(prefix + command, env={**os.environ, **variables}, text=True,
+        self.process = subprocess.Popen(prefix + command, env=environment(variables), text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
     def send(self, request):
@@ -87,41 +93,44 @@ def take_turns(workers, works, rounds, label, width=1):
     return session
 
 
-def time_calls(tools, rounds):
-    workers = start_all(tools, CALLS)
-    ask_all(workers, "launch")
+def time_calls(workers, rounds):
     session = take_turns(workers, FRESH, rounds, "")
     ask_all(workers, "age")
-    session.update(take_turns(workers, AGED, rounds, ", after a destroy"))
-    close_all(workers)
-    return session
+    return {**session, **take_turns(workers, AGED, rounds, ", after a destroy")}
 
 
-def time_launches(tools, rounds):
-    """Launches differ more between processes than ctxsan adds, so they get many short sessions."""
-    workers = start_all(tools, CALLS)
-    ask_all(workers, "launch")
-    session = take_turns(workers, ["launch"], 3 * rounds, ", alone")
-    close_all(workers)
-    return session
+def time_launches(workers, rounds):
+    return take_turns(workers, ["launch"], 3 * rounds, ", alone")
 
 
-def time_steps(tools, rounds):
-    workers = start_all(tools, STEPS)
-    ask_all(workers, "warm up")
-    session = take_turns(workers, ["PyTorch step"], 4 * rounds, "", width=2)
-    close_all(workers)
-    return session
+def time_steps(workers, rounds):
+    return take_turns(workers, ["PyTorch step"], 3 * rounds, "", width=2)
 
 
-def time_start_up(tools, _rounds):
-    times = {}
-    for name in shuffled(tools):
-        prefix, variables = tools[name]
-        start = time.perf_counter_ns()
-        subprocess.run(prefix + START_UP, env={**os.environ, **variables}, check=True, stdout=subprocess.DEVNULL)
-        times[name] = time.perf_counter_ns() - start
-    return {"PyTorch start-up": [times]}
+def with_workers(command, time_session):
+    """Starting takes longer than timing, so several sessions start together and then run in turn."""
+
+    def time_sessions(line_ups, rounds):
+        teams = [start_all(tools, command) for tools in line_ups]
+        everyone = dict(enumerate(worker for team in teams for worker in team.values()))
+        ask_all(everyone, "launch")
+        sessions = [time_session(team, rounds) for team in teams]
+        close_all(everyone)
+        return sessions
+
+    return time_sessions
+
+
+def time_start_up(tool):
+    prefix, variables = tool
+    start = time.perf_counter_ns()
+    subprocess.run(prefix + START_UP, env=environment(variables), check=True, stdout=subprocess.DEVNULL)
+    return time.perf_counter_ns() - start
+
+
+def time_start_ups(line_ups, _rounds):
+    return [{"PyTorch start-up": [{name: time_start_up(tools[name]) for name in shuffled(tools)}]}
+            for tools in line_ups]
 
 
 def ratio(sessions, name):
@@ -181,27 +190,30 @@ def prepare_torch():
         return False
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ.setdefault("PYTHONPYCACHEPREFIX", str(BUILD / "tests/bench/bytecode"))
-    os.environ["PYTHONHASHSEED"] = "0"
     subprocess.run(START_UP, check=True)
     return True
 
 
 def compare(part, tools, options):
+    regulars = {name: tools[name] for name in part.regulars}
+    line_ups = [tools if index < options.rivals else regulars for index in range(options.sessions * part.sessions)]
     results = defaultdict(list)
-    for index in range(options.sessions * part.sessions):
-        chosen = tools if index < options.rivals else {name: tools[name] for name in part.regulars}
-        for work, rounds in part.session(chosen, options.rounds).items():
-            results[work].append(rounds)
+    for first in range(0, len(line_ups), part.together):
+        for session in part.time_sessions(line_ups[first:first + part.together], options.rounds):
+            for work, rounds in session.items():
+                results[work].append(rounds)
     print_table(results, list(tools)[1:])
 
 
-# How to time one session, who takes part in all of them, and how many there are for each one asked for.
-Part = namedtuple("Part", "session regulars sessions needs_torch")
+# `regulars` join every session. `sessions` multiplies --sessions, where processes differ from each
+# other by more than ctxsan adds. `together` is how many sessions start at once.
+Part = namedtuple("Part", "time_sessions regulars sessions together needs_torch")
+TOGETHER = min(5, max(1, len(CORES) // len(OURS)))
 TIMED = {
-    "calls": Part(time_calls, OURS[:2], 1, False),
-    "launch": Part(time_launches, OURS, 4, False),
-    "step": Part(time_steps, OURS, 2, True),
-    "start-up": Part(time_start_up, OURS[:2], 4, True),
+    "calls": Part(with_workers(CALLS, time_calls), OURS[:2], 1, 1, False),
+    "launch": Part(with_workers(CALLS, time_launches), OURS, 4, TOGETHER, False),
+    "step": Part(with_workers(STEPS, time_steps), OURS, 3, TOGETHER, True),
+    "start-up": Part(time_start_ups, OURS[:2], 3, 1, True),
 }
 PARTS = [*TIMED, "memory", "profile"]
 
@@ -231,4 +243,5 @@ def main():
                 compare(TIMED[name], tools, options)
 
 
-main()
+if __name__ == "__main__":
+    main()

@@ -5,7 +5,7 @@ import time
 
 import torch
 
-STEPS = 10
+STEPS = 5
 PROFILED_STEPS = 600
 
 layers = [part for _ in range(16) for part in (torch.nn.Linear(64, 64), torch.nn.GELU())]
