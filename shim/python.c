@@ -36,9 +36,11 @@ static unsigned long parse_version(const char *text) {
     return *rest == 'a' || *rest == 'b' ? version : version | FINAL_RELEASE << 4;
 }
 
+/* An extension may bring a second libpython. 3.11 added Py_Version and dropped PyFrame_BlockSetup,
+ * so beside an older release the number may be the other copy's. Every copy has the text. */
 static unsigned long read_version(void) {
-    const unsigned long *number = symbol_find("Py_Version"); /* since 3.11 */
-    if (number)
+    const unsigned long *number = symbol_find("Py_Version");
+    if (number && !symbol_find("PyFrame_BlockSetup"))
         return *number;
     const char *(*describe)(void) = symbol_find("Py_GetVersion");
     return describe ? parse_version(describe()) : 0;

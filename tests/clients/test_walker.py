@@ -6,16 +6,25 @@ from support import BUILD, DEPS, HERE, Case, conda_python, for_each_python, line
 
 CASES = HERE / "walker/cases.py"
 PROBE = BUILD / "clients/libprobe.so"
+NO_LIBPYTHON = "no libpython: `make setup-clients` gets it if micromamba is installed"
 
 
 @for_each_python
 class Walker:
-    def case(self, name):
-        return self.execute(self.python, CASES, PROBE, name)
+    def case(self, name, *arguments):
+        return self.execute(self.python, CASES, PROBE, name, *arguments)
 
     def test_version(self):
         ours, theirs, supported, _ = self.case("identity").split()
         self.assertEqual((ours, supported), (theirs, "True"))
+
+    def test_another_releases_libpython_is_not_taken_for_the_running_one(self):
+        libraries = sorted(DEPS.glob("python/3.1[02]/lib/libpython3.*.so.1.0"))
+        if not libraries:
+            self.skipTest(NO_LIBPYTHON)
+        for library in libraries:
+            with self.subTest(library.name):
+                self.assertEqual(self.case("second_interpreter", library), "")
 
     def test_shutdown_shows_late_destructors_and_then_nothing(self):
         late = f"__del__\t{CASES}\t{line_of(CASES, 'late')}"
@@ -60,7 +69,7 @@ class Embedded(Case):
     def test_interpreter_that_comes_and_goes(self):
         libraries = sorted(DEPS.glob("python/3.1*/lib/libpython3.*.so.1.0"))
         if not libraries:
-            self.skipTest("no libpython: `make setup-clients` gets it if micromamba is installed")
+            self.skipTest(NO_LIBPYTHON)
         for library in libraries:
             with self.subTest(library.name):
                 stages = self.execute(BUILD / "clients/embedder", library).splitlines()

@@ -182,4 +182,10 @@ def identity():
     print(probe.probe_version().decode(), platform.python_version(), supported, len(walk(probe, 9)))
 
 
+def second_interpreter():
+    ctypes.CDLL(sys.argv[3])
+    assert probe.probe_version().decode() == platform.python_version()
+    compare()
+
+
 globals()[sys.argv[2]]()
