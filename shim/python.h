@@ -5,7 +5,7 @@
 #include <stdint.h>
 
 struct python_frame {
-    const char *function, *file; /* UTF-8, valid during the visit */
+    const char *function, *file; /* UTF-8, cut if very long; valid during the visit */
     int line;
 };
 

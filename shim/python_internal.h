@@ -69,6 +69,6 @@ bool python_layout_init(struct python_layout *layout, unsigned long version, con
 /* The line of the instruction `position` bytes into the bytecode; negative if it has none. */
 int python_line(const struct python_layout *layout, const char *code, ptrdiff_t position);
 
-/* A str as UTF-8: its own characters if they are ASCII, else as many as fit in `buffer`. */
+/* A str as UTF-8, cut to what fits in `buffer`, which short ASCII does not need. */
 const char *python_text(const struct python_layout *layout, const char *string, char *buffer,
                         size_t size);

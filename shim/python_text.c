@@ -51,13 +51,18 @@ static size_t encode(uint32_t character, unsigned char *out) {
 const char *python_text(const struct python_layout *layout, const char *string, char *buffer,
                         size_t size) {
     unsigned state = string_state(layout, string), width = state & STATE_WIDTH;
-    if ((state & STATE_COMPACT) && (state & STATE_ASCII))
-        return string + layout->offset[STRING_ASCII_DATA];
+    ptrdiff_t length = PYTHON_READ(ptrdiff_t, string, layout, STRING_LENGTH);
+    if ((state & STATE_COMPACT) && (state & STATE_ASCII)) {
+        const char *ascii = string + layout->offset[STRING_ASCII_DATA];
+        if ((size_t)length < size)
+            return ascii;
+        buffer[size - 1] = '\0';
+        return memcpy(buffer, ascii, size - 1);
+    }
     if (width != 1 && width != 2 && width != 4)
         return "?"; /* made through the wchar_t API of old releases, and not yet converted */
 
     const void *characters = wide_characters(layout, string, state);
-    ptrdiff_t length = PYTHON_READ(ptrdiff_t, string, layout, STRING_LENGTH);
     size_t used = 0;
     for (ptrdiff_t i = 0; i < length && used + LONGEST_SEQUENCE < size; i++)
         used += encode(character_at(characters, width, i), (unsigned char *)buffer + used);

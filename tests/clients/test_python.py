@@ -36,6 +36,10 @@ class Frames:
         files = {frame.get("file") for stack in self.records("stack") for frame in stack["frames"]}
         self.assertIn(f"{self.folder}/训练 é \uefff/обучение.py", files)
 
+    def test_huge_name_costs_no_record(self):
+        self.assert_cites(self.fault("huge_name", "context-leak"), "cuCtxCreate", FAULTS, "create")
+        self.assertEqual(self.records("lost"), [])
+
     def test_each_thread_has_its_own_frames(self):
         finding = self.fault("threads", "destroy-while-current")
         bind = self.assert_cites(finding, "cuCtxSetCurrent", FAULTS, "bind")

@@ -23,6 +23,11 @@ def größe_上下文_𠮷():
     create()  # line: non-ascii
 
 
+def huge_name():
+    """Code generators have been known to pass the source as the file's name."""
+    exec(compile("create()", "x" * (1 << 20), "exec"))
+
+
 def threads():
     def decode():
         cuda.cuCtxSetCurrent(context)  # line: bind

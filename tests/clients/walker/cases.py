@@ -91,8 +91,8 @@ def names():
     def function():
         return compare()
 
-    for text in ["größe", "контекст", "上下文", "𠮷🙂", "a\udcff\udc80b", "x" * 5000]:
-        for kind in (str, Subclass) if len(text) < 100 else (str,):
+    for text in ["größe", "контекст", "上下文", "𠮷🙂", "a\udcff\udc80b", "x" * 500]:
+        for kind in (str, Subclass):
             function.__code__ = function.__code__.replace(
                 co_name=kind(text), co_filename=kind(f"/{text}/{text}.py")
             )
@@ -107,6 +107,10 @@ def awkward_names():
     name, file, _ = function()
     assert name.decode() == "a\ufffdb"
     assert len(file) > 2000 and set(file.decode()) == {"上"}
+
+    for length in [511, 512, 1 << 20]:
+        function.__code__ = function.__code__.replace(co_name="x" * length, co_filename="y" * 2048)
+        assert function()[:2] == [b"x" * 511, b"y" * 2047]
 
 
 def depth():
