@@ -2,7 +2,7 @@
 
 #include "shim/symbols.h"
 
-#include <dlfcn.h>
+#include <link.h>
 #include <stdatomic.h>
 #include <sys/uio.h>
 #include <unistd.h>
@@ -14,11 +14,27 @@
 #define FRAME_POINTER 29
 #endif
 
-static void *_Atomic runtime; /* an address in it */
+/* The segment that holds Go's code. Asking dladdr would wait for any constructor that is running,
+ * which may be waiting for this thread. */
+static _Atomic uintptr_t code_start, code_size;
+
+static int find_segment(struct dl_phdr_info *object, size_t size, void *function) {
+    (void)size;
+    for (unsigned i = 0; i < object->dlpi_phnum; i++) {
+        const ElfW(Phdr) *segment = &object->dlpi_phdr[i];
+        uintptr_t start = object->dlpi_addr + segment->p_vaddr;
+        if (segment->p_type == PT_LOAD && (uintptr_t)function - start < segment->p_memsz) {
+            code_start = start;
+            code_size = segment->p_memsz;
+            return 1;
+        }
+    }
+    return 0;
+}
 
 bool go_find(void) {
-    runtime = symbol_find("_cgo_topofstack");
-    return runtime;
+    void *function = symbol_find("_cgo_topofstack");
+    return function && dl_iterate_phdr(find_segment, function);
 }
 
 struct outermost {
@@ -34,14 +50,14 @@ static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *use
 }
 
 static bool is_go(const void *address) {
-    Dl_info code, go;
-    return dladdr(address, &code) && dladdr(runtime, &go) && code.dli_fbase == go.dli_fbase;
+    uintptr_t size = code_size;
+    return (uintptr_t)address - code_start < size;
 }
 
 /* Go keeps frame pointers, and the one that C was entered with leads into the goroutine's stack,
  * which stays put during the call. The kernel does the reading, in case it does not. */
 unsigned go_extend(void **addresses, unsigned count, unsigned most) {
-    if (!runtime || !count || count >= most || !is_go(addresses[count - 1]))
+    if (!count || count >= most || !is_go(addresses[count - 1]))
         return count;
     __typeof__(_Unwind_Backtrace) *unwind = symbol_find("_Unwind_Backtrace");
     struct outermost outermost = {symbol_find("_Unwind_GetGR"), 0, 2 * most};

@@ -43,7 +43,11 @@ $(CLIENTS)/embedder $(CLIENTS)/lookups: $(CLIENTS)/%: tests/clients/walker/%.c $
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $^ -ldl
 
-$(CLIENTS)/go-faults: tests/clients/go/main.go | $(SIM)
+$(CLIENTS)/libwaiting.so: tests/clients/go/waiting.c
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -pthread
+
+$(CLIENTS)/go-faults: tests/clients/go/main.go | $(SIM) $(CLIENTS)/libwaiting.so
 	CGO_ENABLED=1 CGO_LDFLAGS=-L$(abspath $(dir $(SIM))) go build -o $@ $<
 
 $(CLIENTS)/rust-guard: tests/clients/rust/guard.rs | $(SIM)

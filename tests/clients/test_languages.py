@@ -14,6 +14,10 @@ class Go(Case):
         self.assert_quiet(self.check(GO, "correct", status=0))
         self.assertIn("cuMemAlloc: 0", self.output)
 
+    def test_constructor_that_waits_for_a_cuda_call(self):
+        self.assert_quiet(self.check(GO, "load", BUILD / "clients/libwaiting.so", status=0))
+        self.assertIn("loaded: true", self.output)
+
     def test_leak_is_an_error_though_no_exit_handler_runs(self):
         finding = self.sole_finding(self.check(GO, "leak", status=1), "context-leak", "error")
         self.assertEqual(self.records("exit"), [])

@@ -2,7 +2,8 @@
 package main
 
 /*
-#cgo LDFLAGS: -lcuda
+#cgo LDFLAGS: -lcuda -ldl
+#include <dlfcn.h>
 #include <stddef.h>
 int cuInit(unsigned flags);
 int cuCtxCreate_v2(size_t *context, unsigned flags, int device);
@@ -86,6 +87,9 @@ func main() {
 	case "unlocked":
 		bindAndMove(context)
 		check(C.cuCtxDestroy_v2(context)) // line: destroy
+	case "load":
+		fmt.Println("loaded:", C.dlopen(C.CString(os.Args[2]), C.RTLD_NOW) != nil)
+		check(C.cuCtxDestroy_v2(context))
 	case "correct":
 		runtime.LockOSThread()
 		check(C.cuCtxSetCurrent(context))
