@@ -105,11 +105,18 @@ static void name_run(void) {
     export(OPTION_RUN, run);
 }
 
-static bool had_bad_values;
+/* Kept from start-up, a line each, since the program and `export` both change the environment. */
+static char complaints[16 * OPTION_COMPLAINT_SIZE];
+
+static void keep_complaint(const char *line) {
+    size_t used = strlen(complaints);
+    if (sizeof complaints - used > OPTION_COMPLAINT_SIZE)
+        snprintf(complaints + used, sizeof complaints - used, "%s\n", line);
+}
 
 void settings_read(void) {
     options_init(&settings);
-    had_bad_values = options_read(&settings, environ, NULL);
+    options_read(&settings, environ, keep_complaint);
     fix_path(OPTION_DIR, settings.dir);
     fix_path(OPTION_SUPPRESSIONS, settings.suppressions);
     if (strchr(settings.cupti_path, '/'))
@@ -117,38 +124,49 @@ void settings_read(void) {
     name_run();
 }
 
-static void complain(const char *line) {
-    output_complain(NULL, "%s (ignored)", line);
-}
-
 void settings_complain(void) {
-    static struct options scratch;
     int rank, local_rank;
-    if (had_bad_values)
-        options_read(&scratch, environ, complain);
+    for (const char *line = complaints, *end; (end = strchr(line, '\n')); line = end + 1)
+        output_complain(NULL, "%.*s (ignored)", (int)(end - line), line);
     settings_ranks(&rank, &local_rank);
     if (settings.devices_local_rank && local_rank == UNKNOWN)
-        complain("CTXSAN_DEVICES: no launcher has given this process a local rank");
+        output_complain("CTXSAN_DEVICES",
+                        "no launcher has given this process a local rank (ignored)");
+}
+
+/* Returns NULL, or why there is no text. */
+static const char *read_suppressions(const char *path, char **text, size_t *length) {
+    struct stat status;
+    if (stat(path, &status))
+        return output_error(errno);
+    if (S_ISFIFO(status.st_mode)) /* it would serve only one of the run's processes */
+        return "it is a pipe, not a file";
+    if (status.st_size > MAX_SUPPRESSIONS_SIZE)
+        return output_error(EFBIG);
+    size_t size = (size_t)status.st_size + 1;
+    if (!(*text = memory_get(size)))
+        return output_error(ENOMEM);
+    ssize_t count = output_read_file(path, *text, size);
+    *length = count < 0 ? 0 : (size_t)count;
+    return count < 0 ? output_error(errno) : NULL;
 }
 
 void settings_load_suppressions(struct model *model) {
     const char *path = settings.suppressions;
-    struct stat status;
     if (!*path)
         return;
-    errno = EFBIG;
-    size_t size = stat(path, &status) ? SIZE_MAX : (size_t)status.st_size;
-    char *text = size <= MAX_SUPPRESSIONS_SIZE ? memory_get(size + 1) : NULL;
-    ssize_t length = text ? output_read_file(path, text, size + 1) : -1;
-    size_t most = 1 + size / strlen("*:x");
-    if (length < 0 || !(model->suppressions = memory_get(most * sizeof *model->suppressions))) {
-        output_complain(path, "cannot read suppressions: %s", output_error(errno));
+    char *text = NULL;
+    size_t length = 0;
+    const char *problem = read_suppressions(path, &text, &length);
+    size_t most = 1 + length / strlen("*:x");
+    if (problem || !(model->suppressions = memory_get(most * sizeof *model->suppressions))) {
+        output_complain(path, "cannot read suppressions: %s",
+                        problem ? problem : output_error(ENOMEM));
         return;
     }
     struct suppression_reader reader;
     struct suppression rule;
-    const char *problem;
-    suppression_reader_init(&reader, text, (size_t)length);
+    suppression_reader_init(&reader, text, length);
     for (enum suppression_status read;
          (read = suppression_read(&reader, &rule, &problem)) != SUPPRESSION_END;) {
         if (read == SUPPRESSION_BAD)

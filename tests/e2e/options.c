@@ -2,6 +2,7 @@
 #include "tests/support/findings.h"
 
 #include <signal.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #define DOUBLE_DESTROY "scenarios double_destroy"
@@ -198,8 +199,24 @@ Test(options, bad_setting_gets_one_line_and_the_default) {
     }
 }
 
-Test(options, missing_suppression_file_is_named) {
-    struct run *run = RUN(DOUBLE_DESTROY, .env = {"CTXSAN_SUPPRESSIONS=absent.supp"});
+/* The shim puts its own values in these two variables. */
+Test(options, bad_settings_that_are_replaced_are_still_named) {
+    struct run *run = RUN(DOUBLE_DESTROY, .folder = scratch_folder(),
+                          .env = {format("CTXSAN_RUN=%0300d", 1), format("CTXSAN_DIR=%05000d", 1)});
     expect_status(run, 0);
-    EXPECT(run, strstr(run->err, "absent.supp") && strstr(run->err, "error[double-destroy]"));
+    EXPECT(run, strstr(run->err, "CTXSAN_RUN: bad") && strstr(run->err, "CTXSAN_DIR: bad"));
+}
+
+Test(options, unreadable_suppressions_are_named_with_the_reason) {
+    static const char *const rows[][2] = {
+        {"absent", "no such file"}, {"pipe", "it is a pipe"}, {".", "it is a folder"}};
+    const char *folder = scratch_folder();
+    cr_assert(mkfifo(format("%s/pipe", folder), 0600) == 0);
+    for (size_t i = 0; i < COUNT(rows); i++) {
+        const char *path = format("%s/%s", folder, rows[i][0]);
+        struct run *run = RUN(DOUBLE_DESTROY, .env = {format("CTXSAN_SUPPRESSIONS=%s", path)});
+        expect_status(run, 0);
+        EXPECT(run, strstr(run->err, format("%s: cannot read suppressions: %s", path, rows[i][1])));
+        EXPECT(run, strstr(run->err, "error[double-destroy]"));
+    }
 }
