@@ -56,3 +56,17 @@ Test(lifetimes, sigkill_loses_no_finding) {
         expect_findings(run, "error double-destroy; may context-leak");
     }
 }
+
+/* The signal comes at each place in turn where the shim holds its lock, until none is left. */
+Test(lifetimes, exit_from_a_signal_handler_under_the_lock) {
+    const char *output = RUN("hostile exit_from_signal_handler 0", .native = true)->out;
+    for (int place = 1;; place++) {
+        struct run *run = RUN(format("hostile exit_from_signal_handler %d", place));
+        expect_text(run, "the output, as without the shim,", run->out, output);
+        EXPECT(run, count_with(records_of(run), "check", "double-destroy") == 1);
+        if (run->status == 0 && place > 1)
+            break;
+        expect_status(run, SIGTERM);
+        EXPECT(run, count_occurrences(run->err, "error[") == 1);
+    }
+}
