@@ -1,7 +1,7 @@
 #include "lib/ledger.h"
 
-/* The list has the newest first. A program may retain and release for every request, or on each of
- * very many threads, so neither the log, the list nor a search may grow with that. */
+/* The list has the newest first. A program may retain and release for every request, which must not
+ * fill the log, or on each of very many threads, which must not grow the list or a search. */
 enum {
     BUSY_SITE = 64, /* after so many retains, a lone reference is logged only if it lasts */
     SEARCHED = 256,
@@ -62,18 +62,15 @@ void ledger_settle(struct device *device) {
         settle_one(device, device->references);
 }
 
-/* The oldest goes, and if possible a lone reference, which could be no more than a note. */
+/* Of the oldest records, the one that holds least goes. A later release cannot name it, so the log
+ * shows its references as kept: with none that costs nothing, and with one a note. */
 static void make_room(struct device *device) {
-    struct reference *oldest = NULL, *each = device->references->prev;
-    for (unsigned i = 0; i < SEARCHED; i++, each = each->prev) {
-        if (each->settled)
-            continue;
-        oldest = !oldest || each->count <= 1 ? each : oldest;
-        if (oldest->count <= 1)
-            break;
-    }
-    if (oldest)
-        settle_one(device, oldest);
+    struct reference *least = NULL, *each = device->references->prev;
+    for (unsigned i = 0; i < SEARCHED && (!least || least->count); i++, each = each->prev)
+        if (!each->settled && (!least || each->count < least->count))
+            least = each;
+    if (least)
+        settle_one(device, least);
 }
 
 static struct reference *record_for(struct model *model, struct device *device,

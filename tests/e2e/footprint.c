@@ -43,6 +43,14 @@ Test(footprint, dead_handles_are_forgotten, .init = needs_stand_in) {
     expect_findings(run, "");
 }
 
+/* After a warm-up of 2,000 threads that each keep three references, 8,000 more do. */
+Test(footprint, references_of_dead_threads_are_merged, .init = needs_stand_in) {
+    struct run *run = RUN("hostile references_of_dead_threads", .env = {"CTXSAN_CUPTI=off"});
+    struct resident kib = resident_of(run);
+    EXPECT(run, kib.last - kib.warm < MOST_GROWTH_KIB);
+    expect_findings(run, "warning primary-leak @kept_by_thread");
+}
+
 Test(footprint, resources_are_logged_only_when_cited, .init = needs_stand_in) {
     struct run *run = RUN("scenarios foreign_but_legal");
     const char *log = cJSON_PrintUnformatted(records_of(run));

@@ -59,6 +59,42 @@ Test(bounds, references_of_many_threads_can_still_be_given_back) {
     cr_assert_eq(count_records("end"), 1);
 }
 
+static void retain_on_new_threads(int threads, int retains, int releases) {
+    for (int i = 0; i < threads; i++) {
+        struct thread *thread = new_thread();
+        for (int j = 0; j < retains; j++)
+            retain(thread, "libworker.so", 1);
+        for (int j = 0; j < releases; j++)
+            release(thread, "libworker.so");
+        thread_end(&model, thread, 0);
+    }
+}
+
+Test(bounds, threads_that_each_keep_several_references_do_not_grow_the_ledger) {
+    const int threads = 3000, kept = 2;
+    retain_on_new_threads(threads, kept + 1, 1);
+    const struct reference *reference;
+    int records = 0, references = 0;
+    DL_FOREACH (model.devices[0].references, reference) {
+        records++;
+        references += (int)reference->count;
+    }
+    cr_assert_leq(records, 1025);
+    cr_assert_eq(references, threads * kept);
+    model_exit(&model, NULL, 0);
+    cr_assert(strstr(said, "warning[primary-leak]: libworker.so kept 2 references"), "%s", said);
+}
+
+/* A release that names no record leaves its retain looking like a leak in the log. */
+Test(bounds, a_held_reference_outlasts_the_records_of_balanced_threads) {
+    struct thread *thread = new_thread();
+    retain(thread, "app", 1);
+    double id = number_of(last_record("retain"), "reference");
+    retain_on_new_threads(3000, 1, 1);
+    release(thread, "app");
+    cr_assert_eq(number_of(last_record("release"), "reference"), id);
+}
+
 Test(bounds, repeats_are_counted) {
     struct thread *thread = new_thread();
     create(thread, 0x1000);

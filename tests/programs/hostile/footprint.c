@@ -36,7 +36,7 @@ static void *bind_once(void *unused) {
 }
 
 /* In batches, since waiting for each thread alone is slow on a busy machine. */
-static void run_threads(long count) {
+static void run_threads(long count, void *(*body)(void *)) {
     enum {
         BATCH = 10
     };
@@ -46,7 +46,7 @@ static void run_threads(long count) {
     MUST(pthread_attr_setstacksize(&attributes, 256 << 10));
     for (long started = 0; started < count; started += BATCH) {
         for (int i = 0; i < BATCH; i++)
-            MUST(pthread_create(&threads[i], &attributes, bind_once, NULL));
+            MUST(pthread_create(&threads[i], &attributes, body, NULL));
         for (int i = 0; i < BATCH; i++)
             MUST(pthread_join(threads[i], NULL));
     }
@@ -59,17 +59,34 @@ SCENARIO(footprint) {
     CUfunction function = load_kernel();
 
     make_calls(function, 10000);
-    run_threads(100);
+    run_threads(100, bind_once);
     resident_kib(); /* measuring touches pages too */
     long warm = resident_kib();
     make_calls(function, 10000000);
     long after_calls = resident_kib();
-    run_threads(100000);
+    run_threads(100000, bind_once);
     long after_threads = resident_kib();
     printf("%ld %ld %ld\n", warm, after_calls, after_threads);
 
     MUST(cuCtxDestroy(a));
     MUST(cuCtxDestroy(b));
+}
+
+static void *keep_references(void *unused) {
+    CUcontext context;
+    for (int i = 0; i < 3; i++)
+        MUST(cuDevicePrimaryCtxRetain(&context, 0)); /* @kept_by_thread */
+    return unused;
+}
+
+SCENARIO(references_of_dead_threads) {
+    run_threads(2000, keep_references);
+    resident_kib();
+    long warm = resident_kib();
+    run_threads(4000, keep_references);
+    long later = resident_kib();
+    run_threads(4000, keep_references);
+    printf("%ld %ld %ld\n", warm, later, resident_kib());
 }
 
 /* Each allocation is a page larger than the last, and so starts at a new address. */
