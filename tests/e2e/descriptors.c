@@ -35,6 +35,14 @@ Test(descriptors, broken_stderr) {
     expect_logged_without_stderr(RUN("hostile one_fault", .prepare = break_stderr));
 }
 
+Test(descriptors, broken_stderr_neither_adds_nor_takes_a_pending_sigpipe) {
+    expect_status(expect_unchanged(RUN("hostile sigpipe_blocked", .prepare = break_stderr)), 0);
+}
+
+Test(descriptors, log_is_not_inherited_through_exec) {
+    expect_status(expect_unchanged(RUN("hostile descriptors_after_exec")), 0);
+}
+
 Test(descriptors, log_takes_no_standard_number) {
     expect_logged_without_stderr(RUN("hostile standard_descriptors_closed"));
 }
@@ -43,9 +51,22 @@ Test(descriptors, programs_own_file_gets_none_of_our_bytes) {
     const char *own = format("%s/own", scratch_folder());
     struct run *run = RUN("hostile descriptors_replaced", own);
     expect_text(run, "the program's file", read_text(own), "");
-    expect_unchanged(run);
-    if (is_complete(run))
-        expect_findings(run, PLANTED_FAULT " unprinted");
+    expect_logged_without_stderr(run);
+}
+
+Test(descriptors, file_in_the_logs_place_gets_none_of_our_bytes) {
+    const char *own = format("%s/own", scratch_folder());
+    write_text(own, "precious\n");
+    struct run *run = RUN("hostile log_replaced", own);
+    expect_status(run, 0);
+    expect_text(run, "the program's file", read_text(own), "precious\n");
+    EXPECT(run, strstr(run->err, "was replaced") && strstr(run->err, "error[double-destroy]"));
+}
+
+Test(descriptors, log_stays_locked_when_its_descriptor_is_closed) {
+    struct run *run = RUN("hostile log_lock_tried");
+    expect_status(run, 0);
+    EXPECT(run, strstr(run->out, "-> -1"));
 }
 
 /* Only the child knows its PID, so it plants the links and the file that have its log's names. */

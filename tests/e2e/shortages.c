@@ -34,7 +34,10 @@ Test(shortages, full_disk) {
     if (unshare(CLONE_NEWNS) != 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) != 0 ||
         mount("tmpfs", folder, "tmpfs", 0, "size=64k") != 0)
         cr_skip_test("skipped: cannot mount a small tmpfs; failing_write stands in for this");
-    expect_cut_short(RUN(LONG_STORY, .logs = folder), "");
+    struct run *run = RUN(LONG_STORY, .logs = folder);
+    expect_cut_short(run, "");
+    EXPECT(run, has_text(record_of(run, "lost"), "reason", "no space left on device"));
+    EXPECT(run, count_records(run, "exit") == 1);
 }
 
 static struct run *run_failing(const char *resource, int after) {
@@ -57,7 +60,17 @@ static void limit_file_size(const struct launch *launch) {
 }
 
 Test(shortages, file_size_limit) {
-    expect_cut_short(RUN(LONG_STORY, .prepare = limit_file_size), "");
+    struct run *run = RUN(LONG_STORY, .prepare = limit_file_size);
+    expect_cut_short(run, "");
+    EXPECT(run, count_records(run, "lost") > 0 && count_records(run, "exit") == 1);
+}
+
+Test(shortages, write_that_is_cut_short_leaves_no_half_record) {
+    struct run *run = expect_unchanged(RUN("hostile file_size_limit_lowered"));
+    expect_said_once(run);
+    expect_findings(run, PLANTED_FAULT "; may context-leak");
+    const char *log = RUN("sh -c", format("cat '%s'/*", run->launch.logs), .native = true)->out;
+    EXPECT(run, log[strlen(log) - 1] == '\n' && !is_complete(run));
 }
 
 static void limit_file_size_tightly(const struct launch *launch) {

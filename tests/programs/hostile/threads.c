@@ -67,6 +67,27 @@ SCENARIO(thread_destructors) {
     plant_fault();
 }
 
+static void pop_both(void *unused) {
+    (void)unused;
+    MUST(cuCtxPopCurrent(&popped));
+    MUST(cuCtxPopCurrent(&popped));
+}
+
+static void *push_twice(void *unused) {
+    MUST(pthread_setspecific(key, &key));
+    MUST(cuCtxPushCurrent(a));
+    MUST(cuCtxPushCurrent(a));
+    return unused;
+}
+
+/* The shim's key is the older, so its destructor is called first. */
+SCENARIO(thread_destructor_pops) {
+    create_floating(&a);
+    MUST(pthread_key_create(&key, pop_both));
+    run_on_thread(push_twice, LARGE_STACK);
+    SHOW(cuCtxDestroy(a));
+}
+
 SCENARIO(fault_in_exit_handler) {
     atexit(plant_fault);
 }
