@@ -23,6 +23,9 @@ extern const char __etext[] __attribute__((visibility("hidden")));
 static _Atomic unsigned unwinding, forks_waiting;
 static _Atomic bool python_seen;
 
+/* In place of a handle in a thread's sites: Python frames lay behind a call from this place. */
+#define UNDER_PYTHON UINTPTR_MAX
+
 static void nap(void) {
     usleep(50);
 }
@@ -88,16 +91,32 @@ static void log_python(const struct python_info *python) {
     log_end(&model.log);
 }
 
+/* libc starts every thread, and is one frame from the start of the main one. */
+static bool reaches_start(const struct frame *const *native, unsigned count) {
+    for (unsigned i = count < 2 ? 0 : count - 2; i < count; i++)
+        if (native[i] && native[i]->module && native[i]->module->origin == ORIGIN_SYSTEM)
+            return true;
+    return false;
+}
+
+static void mark_under_python(struct caller caller) {
+    python_seen = true;
+    if (local.self && caller.address)
+        sites_store(&local.self->sites,
+                    &(struct site){capture_plain_place(caller, 0), UNDER_PYTHON, 0, 0});
+}
+
 /* Keeps `depth` frames of each kind, the Python ones where the interpreter was entered. */
 static struct stack *assemble(const struct frame *const *native, unsigned count,
-                              unsigned first_interpreted, unsigned depth) {
+                              unsigned first_interpreted, unsigned depth, bool walk) {
     static struct assembly assembly;
     assembly.count = 0;
     count = count < depth ? count : depth;
     unsigned split = first_interpreted < count ? first_interpreted : count;
     for (unsigned i = 0; i < split; i++)
         add_frame(&assembly, native[i]);
-    python_walk(depth, add_python_frame, &assembly);
+    if (walk)
+        python_walk(depth, add_python_frame, &assembly);
     for (unsigned i = split; i < count; i++)
         add_frame(&assembly, native[i]);
     return stacks_add(model.stacks, assembly.frames, assembly.count);
@@ -111,7 +130,7 @@ static void load_unwinder(void) {
         loaded = backtrace(&address, 1);
 }
 
-uint32_t capture_stack(uintptr_t address, bool thrifty) {
+uint32_t capture_stack(struct caller caller, bool thrifty) {
     enum {
         LEAST_UNWOUND = 32 /* enough to find the library and exit, however few frames are kept */
     };
@@ -124,12 +143,13 @@ uint32_t capture_stack(uintptr_t address, bool thrifty) {
     enter_unwinder();
     const struct python_info *python = python_find();
     unsigned count = go_extend(buffer, (unsigned)backtrace(buffer, (int)most), most);
+    bool cut = count == most;
     unsigned own = skip_own(buffer, count);
     addresses += own;
     count -= own;
-    if (!count && address) {
+    if (!count && caller.address) {
         addresses = buffer;
-        addresses[count++] = (void *)address;
+        addresses[count++] = (void *)caller.address;
     }
     unsigned first_interpreted = objects_to_frames(addresses, count, frames, python->address);
     unwinding--;
@@ -137,13 +157,17 @@ uint32_t capture_stack(uintptr_t address, bool thrifty) {
     bool exiting = false;
     for (unsigned i = 0; i < count; i++)
         exiting |= (uintptr_t)addresses[i] - (uintptr_t)exit < EXIT_CODE_SIZE;
-    if (python->supported && !python_seen)
-        python_seen = true;
     lock();
     log_python(python);
+    /* A thread outside the interpreter may have lent its Python state to another, whose frames
+     * change as we read them. */
+    bool under_python =
+        python->supported && (first_interpreted < count || cut || !reaches_start(frames, count));
+    if (under_python)
+        mark_under_python(caller);
     if (thrifty && stacks_are_scarce(model.stacks))
         depth = depth < 4 ? depth : 4;
-    struct stack *stack = assemble(frames, count, first_interpreted, depth);
+    struct stack *stack = assemble(frames, count, first_interpreted, depth, under_python);
     if (stack)
         stack->exiting |= exiting;
     else if (count)
@@ -155,29 +179,33 @@ uint32_t capture_stack(uintptr_t address, bool thrifty) {
 }
 
 bool capture_is_plain(void) {
-    return !python_seen && !settings.trace && !settings.all_stacks;
+    return !settings.trace && !settings.all_stacks;
 }
 
-uintptr_t capture_place(struct caller caller, enum op op) {
+static bool is_under_python(const struct thread *thread, struct caller caller) {
+    return RELAXED_LOAD(python_seen) &&
+           sites_slot(&thread->sites, capture_plain_place(caller, 0), UNDER_PYTHON)->place;
+}
+
+uintptr_t capture_place(const struct thread *thread, struct caller caller, enum op op) {
     if (settings.all_stacks)
         return 0;
     uintptr_t place = capture_plain_place(caller, op);
     /* Every line of a Python program reaches a binding by the same native frames. */
-    uintptr_t position = RELAXED_LOAD(python_seen) ? python_position() : 0;
-    return position ? hash_mix(place, position) | 1 : place;
+    return is_under_python(thread, caller) ? hash_mix(place, python_position()) | 1 : place;
 }
 
 binding capture_word(struct thread *thread, struct caller caller, enum op op, uintptr_t tag,
                      enum freshness freshness) {
-    uintptr_t place = capture_place(caller, op);
+    uintptr_t place = capture_place(thread, caller, op);
     struct site site = place ? *sites_slot(&thread->sites, place, tag) : (struct site){0};
     if (site.epoch >= freshness)
         return site.word;
     struct visit visit;
     if (!visit_begin(&visit))
         return binding_from(op, NULL);
-    uint32_t stack = capture_stack(caller.address, freshness != FRESH_ALWAYS);
-    place = capture_place(caller, op); /* this may have been the first sight of Python */
+    uint32_t stack = capture_stack(caller, freshness != FRESH_ALWAYS);
+    place = capture_place(thread, caller, op); /* unwinding may have shown Python */
     lock();
     binding word = binding_from(op, stacks_find(model.stacks, stack));
     if (place)

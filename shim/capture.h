@@ -10,14 +10,15 @@ enum freshness {
     FRESH_ALWAYS = 4096 /* calls that take far longer than unwinding, unless they fail */
 };
 
-/* In a visit, without the lock. `address` is the wrapper's return address, if there is one.
+/* In a visit, without the lock. `caller` is zero outside a wrapper.
  * `thrifty` makes do with the call site once stacks take much memory. Returns 0 on failure. */
-uint32_t capture_stack(uintptr_t address, bool thrifty);
+uint32_t capture_stack(struct caller caller, bool thrifty);
 
 /* Lock-free. The cache's key for a call, or 0 if no stack may be reused. */
-uintptr_t capture_place(struct caller caller, enum op op);
+uintptr_t capture_place(const struct thread *thread, struct caller caller, enum op op);
 
-/* Whether capture_place is capture_plain_place, and binds need no trace. */
+/* Whether binds may take a site cached at capture_plain_place, and need no trace. A call under
+ * Python never has one there. */
 bool capture_is_plain(void);
 
 static inline uintptr_t capture_plain_place(struct caller caller, enum op op) {

@@ -113,7 +113,7 @@ static void before_fork(void) {
         forking.fork = (struct event){.call = "fork",
                                       .time = TIME_UNKNOWN,
                                       .actor = visit_actor(),
-                                      .stack = capture_stack(0, false)};
+                                      .stack = capture_stack((struct caller){0}, false)};
         lock();
         forking.init = model.init;
         unlock();

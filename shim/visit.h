@@ -8,7 +8,7 @@
 #include "lib/threads.h"
 
 struct local {
-    struct thread *hot;   /* `ready`, unless binds must take the longer way: Python, trace, ... */
+    struct thread *hot;   /* `ready`, unless binds must take the longer way, as for a trace */
     struct thread *ready; /* `self`, outside a visit */
     struct thread *self;
     bool inside, locked, saw_error;

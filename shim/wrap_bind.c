@@ -29,7 +29,7 @@ static void trace(struct thread *thread, enum op op) {
 /* Returns whether the word's context is settled; if not, see to it after the driver's answer. */
 static bool resolve(struct thread *thread, enum op op, uintptr_t handle, struct caller caller,
                     binding *word) {
-    uintptr_t place = capture_place(caller, op);
+    uintptr_t place = capture_place(thread, caller, op);
     const struct site *site = place ? sites_slot(&thread->sites, place, handle) : NULL;
     *word = site ? site->word : 0;
     if (site && (site->epoch & ~WITH_CARE) == RELAXED_LOAD(model.epoch))
@@ -37,8 +37,8 @@ static bool resolve(struct thread *thread, enum op op, uintptr_t handle, struct 
     struct visit visit;
     if (!visit_begin(&visit))
         return false;
-    uint32_t stack = *word ? 0 : capture_stack(caller.address, true);
-    place = capture_place(caller, op); /* this may have been the first sight of Python */
+    uint32_t stack = *word ? 0 : capture_stack(caller, true);
+    place = capture_place(thread, caller, op); /* unwinding may have shown Python */
     lock();
     if (!*word)
         *word = binding_from(op, stacks_find(model.stacks, stack));

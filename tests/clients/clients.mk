@@ -10,7 +10,8 @@ have_command = $(shell command -v $(1))
 
 WALKER_OBJECTS := $(filter $(BUILD)/obj/shim/python% %/symbols.o,$(SHIM_OBJECTS))
 WALKER_PROGRAMS := $(addprefix $(CLIENTS)/,libprobe.so libprobe-sysv.so embedder lookups)
-CLIENT_PROGRAMS := $(WALKER_PROGRAMS) $(if $(call have_command,go),$(CLIENTS)/go-faults) \
+CLIENT_PROGRAMS := $(WALKER_PROGRAMS) $(CLIENTS)/lender \
+	$(if $(call have_command,go),$(CLIENTS)/go-faults) \
 	$(if $(call have_command,rustc),$(CLIENTS)/rust-guard)
 
 .PHONY: test-clients setup-clients setup-pythons
@@ -42,6 +43,10 @@ $(CLIENTS)/libprobe.so $(CLIENTS)/libprobe-sysv.so: tests/clients/walker/probe.c
 $(CLIENTS)/embedder $(CLIENTS)/lookups: $(CLIENTS)/%: tests/clients/walker/%.c $(WALKER_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $^ -ldl
+
+$(CLIENTS)/lender: tests/clients/python/lender.c $(SIM)
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) -o $@ $^ -ldl -pthread
 
 $(CLIENTS)/libwaiting.so: tests/clients/go/waiting.c
 	@mkdir -p $(@D)
