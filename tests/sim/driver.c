@@ -18,6 +18,11 @@ __attribute__((constructor)) static void read_journal_switch(void) {
     journal = getenv("SIM_CUDA_JOURNAL") != NULL;
 }
 
+int driver_version(void) {
+    const char *version = getenv("SIM_CUDA_VERSION");
+    return version ? (int)strtol(version, NULL, 10) : 13000;
+}
+
 void driver_journal(const char *line) {
     if (journal)
         dprintf(STDOUT_FILENO, "driver: %s\n", line);
@@ -70,7 +75,7 @@ CUresult cuInit(unsigned flags) {
 
 CUresult cuDriverGetVersion(int *version) {
     REQUIRE(version);
-    *version = DRIVER_VERSION;
+    *version = driver_version();
     return CUDA_SUCCESS;
 }
 
@@ -85,6 +90,6 @@ CUresult cuGetExportTable(const void **table, const CUuuid *id) {
 CUresult cuStandInFutureCall(int *answer) {
     ENTER();
     REQUIRE(answer);
-    *answer = DRIVER_VERSION;
+    *answer = driver_version();
     return CUDA_SUCCESS;
 }

@@ -23,9 +23,8 @@
     ENTER();           \
     __attribute__((cleanup(driver_unlock), unused)) bool locked = driver_lock()
 
-enum {
-    DRIVER_VERSION = 13000
-};
+/* 13000, or what SIM_CUDA_VERSION says. */
+int driver_version(void);
 
 CUresult driver_enter(const char *function);
 bool driver_lock(void);

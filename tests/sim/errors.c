@@ -22,6 +22,8 @@ static const struct error {
     ROW(CUDA_ERROR_ILLEGAL_STATE, "the operation cannot be performed in the present state"),
     ROW(CUDA_ERROR_NOT_FOUND, "named symbol not found"),
     ROW(CUDA_ERROR_CONTEXT_IS_DESTROYED, "context is destroyed"),
+    ROW(CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED,
+        "pointer does not correspond to a registered memory region"),
     ROW(CUDA_ERROR_NOT_PERMITTED, "operation not permitted"),
     ROW(CUDA_ERROR_NOT_SUPPORTED, "operation not supported"),
     ROW(CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED, "operation not permitted when stream is capturing"),

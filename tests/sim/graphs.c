@@ -27,8 +27,28 @@ CUresult cuGraphAddKernelNode_v2(CUgraphNode *node, CUgraph graph, const CUgraph
     ENTER_LOCKED();
     REQUIRE(node && parameters && (dependencies || count == 0));
     TRY(object_find(GRAPH, graph, &parent));
-    TRY(object_find(FUNCTION, parameters->func, &function));
-    return object_new(GRAPH_NODE, NULL, parent, node);
+    if (parameters->func) {
+        TRY(object_find(FUNCTION, parameters->func, &function));
+    } else {
+        struct object *kernel;
+        TRY(object_find(KERNEL, parameters->kern, &kernel));
+        TRY(context_check(parameters->ctx));
+        TRY(object_new(FUNCTION, parameters->ctx->sharing, kernel->parent, &function));
+    }
+    TRY(object_new(GRAPH_NODE, NULL, parent, node));
+    object_slot(*node)->function = (CUfunction)function;
+    return CUDA_SUCCESS;
+}
+
+/* From CUDA 13.2. It knows kernel nodes only. */
+CUresult cuGraphNodeGetParams(CUgraphNode node, CUgraphNodeParams *parameters) {
+    struct object *object;
+    ENTER_LOCKED();
+    TRY(object_find(GRAPH_NODE, node, &object));
+    REQUIRE(parameters && object->function);
+    *parameters =
+        (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel.func = object->function};
+    return CUDA_SUCCESS;
 }
 
 CUresult cuGraphGetNodes(CUgraph graph, CUgraphNode *nodes, size_t *count) {

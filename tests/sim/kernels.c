@@ -1,4 +1,5 @@
 /* Modules, libraries and launches. No image is parsed and no kernel runs: only ownership counts. */
+#include "tests/sim/devices.h"
 #include "tests/sim/objects.h"
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
@@ -10,8 +11,10 @@ CUresult cuModuleLoadData(CUmodule *module, const void *image) {
 }
 
 CUresult cuModuleUnload(CUmodule module) {
+    struct object *object;
     ENTER_LOCKED();
-    return object_destroy(MODULE, module);
+    TRY(object_find(MODULE, module, &object));
+    return object->parent ? CUDA_ERROR_NOT_PERMITTED : object_destroy(MODULE, module);
 }
 
 CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *name) {
@@ -20,6 +23,25 @@ CUresult cuModuleGetFunction(CUfunction *function, CUmodule module, const char *
     REQUIRE(function && name);
     TRY(object_find(MODULE, module, &parent));
     return object_new(FUNCTION, parent->owner, parent, function);
+}
+
+/* Every module and library holds one kernel. */
+static CUresult count_kernels(enum object_kind kind, const void *handle, unsigned *count) {
+    struct object *object;
+    REQUIRE(count);
+    TRY(object_find(kind, handle, &object));
+    *count = 1;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuModuleGetFunctionCount(unsigned *count, CUmodule module) {
+    ENTER_LOCKED();
+    return count_kernels(MODULE, module, count);
+}
+
+CUresult cuModuleEnumerateFunctions(CUfunction *functions, unsigned most, CUmodule module) {
+    ENTER();
+    return most ? cuModuleGetFunction(functions, module, "") : CUDA_SUCCESS;
 }
 
 /* NOLINTBEGIN(readability-non-const-parameter): cuda.h fixes the signature. */
@@ -44,6 +66,26 @@ CUresult cuLibraryGetKernel(CUkernel *kernel, CUlibrary library, const char *nam
     REQUIRE(kernel && name);
     TRY(object_find(LIBRARY, library, &parent));
     return object_new(KERNEL, NULL, parent, kernel);
+}
+
+CUresult cuLibraryGetKernelCount(unsigned *count, CUlibrary library) {
+    ENTER_LOCKED();
+    return count_kernels(LIBRARY, library, count);
+}
+
+CUresult cuLibraryEnumerateKernels(CUkernel *kernels, unsigned most, CUlibrary library) {
+    ENTER();
+    return most ? cuLibraryGetKernel(kernels, library, "") : CUDA_SUCCESS;
+}
+
+CUresult cuLibraryGetModule(CUmodule *module, CUlibrary library) {
+    struct object *parent;
+    CUcontext context;
+    ENTER_LOCKED();
+    REQUIRE(module);
+    TRY(object_find(LIBRARY, library, &parent));
+    TRY(context_current(&context));
+    return object_new(MODULE, context->sharing, parent, module);
 }
 
 CUresult cuKernelGetFunction(CUfunction *function, CUkernel kernel) {
@@ -82,4 +124,14 @@ CUresult cuLaunchKernelEx(const CUlaunchConfig *config, CUfunction function, voi
     ENTER_LOCKED();
     REQUIRE(config && !(arguments && extra));
     return launch(function, config->hStream);
+}
+
+CUresult cuLaunchCooperativeKernelMultiDevice(CUDA_LAUNCH_PARAMS *list, unsigned count,
+                                              unsigned flags) {
+    (void)flags;
+    ENTER_LOCKED();
+    REQUIRE(list && count > 0 && device_exists((CUdevice)(count - 1)));
+    for (unsigned i = 0; i < count; i++)
+        TRY(launch(list[i].function, list[i].hStream));
+    return CUDA_SUCCESS;
 }

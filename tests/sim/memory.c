@@ -42,7 +42,7 @@ static CUresult release(CUdeviceptr address, bool pinned, CUstream stream) {
         return CUDA_SUCCESS;
     struct object *object = allocation_holding(address, 1);
     REQUIRE(object && (CUdeviceptr)object->memory == address);
-    REQUIRE(pinned == (object->kind == PINNED_ALLOCATION));
+    REQUIRE(object->kind != REGISTRATION && pinned == (object->kind == PINNED_ALLOCATION));
     object_free(object);
     return CUDA_SUCCESS;
 }
@@ -82,6 +82,39 @@ CUresult cuMemFreeHost(void *address) {
     return release((CUdeviceptr)address, true, NULL);
 }
 
+CUresult cuMemHostRegister_v2(void *address, size_t size, unsigned flags) {
+    CUcontext context;
+    struct object *object;
+    (void)flags;
+    ENTER_LOCKED();
+    TRY(context_current(&context));
+    REQUIRE(address && size > 0);
+    TRY(object_new(REGISTRATION, context->sharing, NULL, &object));
+    object->memory = address;
+    object->size = size;
+    return CUDA_SUCCESS;
+}
+
+CUresult cuMemHostUnregister(void *address) {
+    ENTER_LOCKED();
+    struct object *object = allocation_holding((CUdeviceptr)address, 1);
+    if (!object)
+        return CUDA_ERROR_HOST_MEMORY_NOT_REGISTERED;
+    REQUIRE(object->kind == REGISTRATION && object->memory == address);
+    object_free(object);
+    return CUDA_SUCCESS;
+}
+
+/* There is no virtual memory management, so a sound request is refused too. */
+// NOLINTNEXTLINE(readability-non-const-parameter): cuda.h fixes the signature
+CUresult cuMemAddressReserve(CUdeviceptr *address, size_t size, size_t alignment, CUdeviceptr hint,
+                             unsigned long long flags) {
+    (void)hint;
+    ENTER();
+    REQUIRE(address && size > 0 && (alignment & (alignment - 1)) == 0 && flags == 0);
+    return CUDA_ERROR_NOT_SUPPORTED;
+}
+
 CUresult cuMemGetInfo_v2(size_t *available, size_t *total) {
     CUcontext context;
     ENTER_LOCKED();
@@ -100,8 +133,9 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
         *(CUcontext *)value = object->owner;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_MEMORY_TYPE:
-        *(CUmemorytype *)value =
-            object->kind == PINNED_ALLOCATION ? CU_MEMORYTYPE_HOST : CU_MEMORYTYPE_DEVICE;
+        *(CUmemorytype *)value = object->kind == PINNED_ALLOCATION || object->kind == REGISTRATION
+                                     ? CU_MEMORYTYPE_HOST
+                                     : CU_MEMORYTYPE_DEVICE;
         return CUDA_SUCCESS;
     case CU_POINTER_ATTRIBUTE_BUFFER_ID:
         *(unsigned long long *)value = object->id;
@@ -150,6 +184,28 @@ CUresult cuMemcpyDtoDAsync_v2(CUdeviceptr to, CUdeviceptr from, size_t size, CUs
     TRY(check_device_range(to, size, stream));
     TRY(check_device_range(from, size, stream));
     memmove((void *)to, (void *)from, size);
+    return CUDA_SUCCESS;
+}
+
+/* An address that is in no allocation is taken for pageable memory. */
+CUresult cuMemcpy(CUdeviceptr to, CUdeviceptr from, size_t size) {
+    CUcontext context;
+    ENTER_LOCKED();
+    TRY(context_current(&context));
+    REQUIRE(to && from);
+    memmove((void *)to, (void *)from, size);
+    return CUDA_SUCCESS;
+}
+
+/* One row, from device memory to device memory. */
+CUresult cuMemcpy3DPeer(const CUDA_MEMCPY3D_PEER *copy) {
+    ENTER_LOCKED();
+    REQUIRE(copy && copy->Height == 1 && copy->Depth == 1);
+    TRY(context_check(copy->srcContext));
+    TRY(context_check(copy->dstContext));
+    TRY(check_device_range(copy->srcDevice, copy->WidthInBytes, NULL));
+    TRY(check_device_range(copy->dstDevice, copy->WidthInBytes, NULL));
+    memmove((void *)copy->dstDevice, (void *)copy->srcDevice, copy->WidthInBytes);
     return CUDA_SUCCESS;
 }
 

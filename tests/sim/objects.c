@@ -37,7 +37,7 @@ struct object *object_next(struct object *previous) {
 }
 
 static void free_slot(struct object *object) {
-    if (object->memory)
+    if (object->memory && object->kind != REGISTRATION)
         munmap(object->memory, object->size);
     object->alive = false;
     object->next_free = free_slots[object->kind];
@@ -57,6 +57,11 @@ void objects_orphan(CUcontext owner) {
     for (struct object *object = NULL; (object = object_next(object));) {
         if (object->owner != owner)
             continue;
+        if (owner->kind == GREEN && driver_version() >= 13010) { /* as that cuda.h says */
+            object->detached = true;
+            object->owner = owner->sharing;
+            continue;
+        }
         free_slot(object);
         object->orphaned = true;
         object->freed =

@@ -14,6 +14,7 @@ enum object_kind {
     DEVICE_ALLOCATION,
     PINNED_ALLOCATION,
     POOL_ALLOCATION,
+    REGISTRATION,
     GRAPH,
     GRAPH_NODE,
     GRAPH_EXEC,
@@ -25,10 +26,12 @@ struct object {
     bool alive;
     bool orphaned; /* it died with its context */
     bool freed;    /* and the real driver would have freed what the handle points to */
+    bool detached; /* a stream that has outlived its green context */
     unsigned id;
     CUcontext owner;        /* NULL: it has no context */
     struct object *parent;  /* a function's module, a node's graph */
     struct object *capture; /* the graph that a stream is recording */
+    CUfunction function;    /* a kernel node's */
     char *memory;
     size_t size;
     struct object *next_free;

@@ -41,7 +41,7 @@ static CUdriverProcAddressQueryResult look_up(const char *name, int version, cuu
 
 CUresult cuGetProcAddress_v2(const char *name, void **address, int version, cuuint64_t flags,
                              CUdriverProcAddressQueryResult *status) {
-    REQUIRE(name && address && version <= DRIVER_VERSION);
+    REQUIRE(name && address && version <= driver_version());
     REQUIRE(flags <= CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM);
     CUdriverProcAddressQueryResult found = look_up(name, version, flags, address);
     if (status)

@@ -8,6 +8,8 @@ CUresult stream_queue(CUstream stream, struct queue *queue) {
     }
     struct object *object;
     TRY(object_find(STREAM, stream, &object));
+    if (object->detached)
+        return (CUresult)917; /* CUDA_ERROR_STREAM_DETACHED, which older headers lack */
     *queue = (struct queue){object->owner, object->capture};
     return CUDA_SUCCESS;
 }
