@@ -5,7 +5,8 @@
 // clang-format off
 #define RESULTS(X) \
     X(INVALID_VALUE) X(NOT_INITIALIZED) X(DEINITIALIZED) X(NO_DEVICE) X(INVALID_CONTEXT) \
-    X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(NOT_PERMITTED) X(NOT_SUPPORTED)
+    X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(HOST_MEMORY_NOT_REGISTERED) X(NOT_PERMITTED) \
+    X(NOT_SUPPORTED) X(STREAM_CAPTURE_UNSUPPORTED)
 // clang-format on
 
 #define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
@@ -34,6 +35,22 @@ const char *result_name(int result) {
         RESULTS(NAME)
     default:
         return "an error";
+    }
+}
+
+bool result_is_refusal(int result) {
+    switch (result) {
+    case RESULT_INVALID_VALUE:
+    case RESULT_INVALID_CONTEXT:
+    case RESULT_INVALID_HANDLE:
+    case RESULT_CONTEXT_IS_DESTROYED:
+    case RESULT_HOST_MEMORY_NOT_REGISTERED:
+    case RESULT_NOT_PERMITTED:
+    case RESULT_NOT_SUPPORTED:
+    case RESULT_STREAM_CAPTURE_UNSUPPORTED:
+        return true;
+    default:
+        return false;
     }
 }
 

@@ -15,8 +15,10 @@ enum {
     RESULT_INVALID_CONTEXT = 201,
     RESULT_INVALID_HANDLE = 400,
     RESULT_CONTEXT_IS_DESTROYED = 709,
+    RESULT_HOST_MEMORY_NOT_REGISTERED = 713,
     RESULT_NOT_PERMITTED = 800,
-    RESULT_NOT_SUPPORTED = 801
+    RESULT_NOT_SUPPORTED = 801,
+    RESULT_STREAM_CAPTURE_UNSUPPORTED = 900
 };
 
 enum {
@@ -135,3 +137,7 @@ void call_inputs(const struct call *call, const uintptr_t *arguments, struct inp
 struct outputs call_outputs(const struct call *call, const uintptr_t *arguments);
 uintptr_t inputs_first(const struct inputs *inputs, enum handle_kind kind);
 const char *result_name(int result);
+
+/* Whether a free that gave this result left its handle alive. Shutdown and the errors of earlier
+ * kernels do not count: the program has done its part, and can do no more. */
+bool result_is_refusal(int result);

@@ -31,6 +31,13 @@ static inline bool recent_remove(struct thread *thread, uintptr_t handle) {
            atomic_compare_exchange_strong(&slot->handle, &handle, 0);
 }
 
+/* Lock-free. Undoes recent_remove, which leaves the rest of the slot as it was. */
+static inline void recent_restore(struct thread *thread, uintptr_t handle) {
+    struct recent_event *slot = recent_slot(thread, handle);
+    if (!RELAXED_LOAD(slot->handle))
+        atomic_store_explicit(&slot->handle, handle, memory_order_release);
+}
+
 /* These move events to the table, and write no record. Without memory an event goes unknown. */
 void recent_flush_thread(struct model *model, struct thread *thread);
 void recent_flush_handle(struct model *model, uintptr_t handle);

@@ -37,13 +37,27 @@ static void count_dead(struct model *model, const struct resource *resource, int
                       RELAXED_LOAD(model->dead_allocations) + (unsigned)change);
 }
 
+/* Into the table by handle. False without memory. */
+static bool enlist(struct model *model, struct resource *resource) {
+    HASH_ADD(hh, model->resources, handle, sizeof resource->handle, resource);
+    return HASH_HOLDS(hh, resource);
+}
+
+static void unlist(struct model *model, struct resource *resource) {
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that uthash holds it
+    HASH_DELETE(hh, model->resources, resource);
+}
+
+static void discard(struct resource *resource) {
+    move(resource, NULL);
+    memory_put(resource, sizeof *resource);
+}
+
 static void remove_leaf(struct model *model, struct resource *resource) {
     if (resource->dead)
         count_dead(model, resource, -1);
-    move(resource, NULL);
-    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that uthash holds it
-    HASH_DELETE(hh, model->resources, resource);
-    memory_put(resource, sizeof *resource);
+    unlist(model, resource);
+    discard(resource);
 }
 
 static void remove_resource(struct model *model, struct resource *resource) {
@@ -97,11 +111,9 @@ bool resource_add(struct model *model, const struct level *current, enum handle_
     if (!handle || context_has_ended(context) ||
         (kind == HANDLE_NODE ? !parent : !context && kind != HANDLE_GRAPH))
         return true;
-    if ((resource = memory_get(sizeof *resource))) {
+    if ((resource = memory_get(sizeof *resource)))
         resource->handle = handle;
-        HASH_ADD(hh, model->resources, handle, sizeof handle, resource);
-    }
-    if (!resource || !HASH_HOLDS(hh, resource)) {
+    if (!resource || !enlist(model, resource)) {
         memory_put(resource, sizeof *resource);
         return false;
     }
@@ -122,13 +134,61 @@ bool resource_add(struct model *model, const struct level *current, enum handle_
     return true;
 }
 
-void resource_free(struct model *model, enum handle_kind kind, uintptr_t handle) {
+static void withdraw(struct model *model, struct resource *resource, struct freed *freed) {
+    struct resource *child;
+    if (resource->children)
+        model_advance(model);
+    DL_FOREACH (resource->children, child)
+        unlist(model, child);
+    unlist(model, resource);
+    move(resource, NULL);
+    LL_PREPEND(freed->records, resource);
+}
+
+static uintptr_t parent_handle(const struct model *model, const struct resource *resource) {
+    struct context *context = context_by_id(model, resource->context);
+    if (!resource->list || (context && resource->list == &context->resources))
+        return 0;
+    const char *parent = (const char *)resource->list - offsetof(struct resource, children);
+    return ((const struct resource *)parent)->handle;
+}
+
+struct freed resource_free(struct model *model, enum handle_kind kind, uintptr_t handle) {
+    struct freed freed = {0};
     if (kind == HANDLE_EVENT && !resource_find(model, handle))
         recent_flush_handle(model, handle);
     struct resource *resource = resource_find(model, handle);
-    /* A graph outlives its context, though it can no longer be instantiated. */
-    if (resource && (!resource->dead || resource->kind == HANDLE_GRAPH))
-        remove_resource(model, resource);
+    if (resource && !resource->dead) {
+        freed.parent = parent_handle(model, resource);
+        withdraw(model, resource, &freed);
+    }
+    return freed;
+}
+
+/* False if its owner has ended meanwhile, or its address has a new record. */
+static bool restore(struct model *model, struct resource *resource, uintptr_t part_of) {
+    struct context *context = context_by_id(model, resource->context);
+    struct resource *parent = resource_find(model, part_of);
+    bool owned = part_of ? parent && !parent->dead &&
+                               (parent->kind == HANDLE_MODULE || parent->kind == HANDLE_GRAPH)
+                         : !resource->context || (context && !context_has_ended(context));
+    if (!owned || resource_find(model, resource->handle) || !enlist(model, resource))
+        return false;
+    move(resource, parent ? &parent->children : context ? &context->resources : NULL);
+    model->has_library_parts |= resource->from_library;
+    return true;
+}
+
+void resources_finish_free(struct model *model, struct freed freed, bool refused) {
+    struct resource *resource, *next, *child, *next_child;
+    LL_FOREACH_SAFE (freed.records, resource, next) {
+        bool restored = refused && restore(model, resource, freed.parent);
+        DL_FOREACH_SAFE (resource->children, child, next_child)
+            if (!restored || resource_find(model, child->handle) || !enlist(model, child))
+                discard(child);
+        if (!restored)
+            discard(resource);
+    }
 }
 
 void resource_revive(struct model *model, uintptr_t handle) {
@@ -141,17 +201,19 @@ void resource_mark_from_library(struct model *model, struct resource *resource) 
     resource->from_library = model->has_library_parts = true;
 }
 
-void resources_unload_library(struct model *model) {
+struct freed resources_unload_library(struct model *model) {
+    struct freed freed = {0};
     if (!model->has_library_parts)
-        return;
+        return freed;
     model->has_library_parts = false;
     for (struct context *context = model->by_id; context; context = context->by_id.next) {
         struct resource *resource, *next;
         DL_FOREACH_SAFE (context->resources, resource, next)
             if (resource->from_library)
-                remove_resource(model, resource);
+                withdraw(model, resource, &freed);
     }
     model_advance(model);
+    return freed;
 }
 
 static void kill(struct model *model, struct resource *resource) {

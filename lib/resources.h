@@ -14,16 +14,23 @@ bool resource_add(struct model *model, const struct level *current, enum handle_
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,
                   struct resource **added);
 
-/* Before the driver frees the handle, as another thread may be given its address at once. */
-void resource_free(struct model *model, enum handle_kind kind, uintptr_t handle);
+/* Records leave the table before the driver frees their handles, as another thread may be given the
+ * addresses at once. They wait here, with their children, in case the driver refuses. */
+struct freed {
+    struct resource *records;
+    uintptr_t parent; /* the module or graph that they were part of, or 0 */
+};
 
-/* The driver has handed out this address anew, for something that no context owns. */
+struct freed resource_free(struct model *model, enum handle_kind kind, uintptr_t handle);
+void resources_finish_free(struct model *model, struct freed freed, bool refused);
+
+/* The driver has freed a dead handle, or handed out its address for what no context owns. */
 void resource_revive(struct model *model, uintptr_t handle);
 
 /* A CUlibrary has no context, but the modules and functions got from it do. Which library they are
  * from is not known, so an unload forgets them all, until they are got again. */
 void resource_mark_from_library(struct model *model, struct resource *resource);
-void resources_unload_library(struct model *model);
+struct freed resources_unload_library(struct model *model);
 
 void resources_end_context(struct model *model, struct context *context);
 void resources_forget_context(struct model *model, struct context *context);

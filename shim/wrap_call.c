@@ -80,17 +80,6 @@ bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller cal
     unsigned owner = uses_displaced_library(thread, call->flags, inputs.target);
     if (owner && !explained)
         check_clobbered(thread, call, caller, owner);
-    if ((call->flags & CALL_FREES) && inputs.count && inputs.items[0].handle == arguments[0] &&
-        !local.locked) {
-        lock();
-        resource_free(&model, inputs.items[0].kind, arguments[0]);
-        unlock();
-    }
-    if ((call->flags & CALL_UNLOADS) && !local.locked) {
-        lock();
-        resources_unload_library(&model);
-        unlock();
-    }
     return explained;
 }
 

@@ -3,6 +3,7 @@
  * A row's roles are constants, so `screen` compiles to a few tests of just the arguments that are
  * handles. Only a call that fails them, fails, or makes or frees something leaves the wrapper. */
 #include "lib/recent.h"
+#include "lib/resources.h"
 #include "lib/uses.h"
 #include "shim/signatures.h"
 #include "shim/wrap.h"
@@ -40,6 +41,33 @@ INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t 
            !uses_displaced_library(thread, flags, screening->target);
 }
 
+static __attribute__((noinline)) struct freed before_free(enum entry entry, uintptr_t first) {
+    const struct call *call = &entries[entry];
+    enum handle_kind kind = (enum handle_kind)call->roles[0].role;
+    struct freed freed = {0};
+    if (!local.ready || local.locked)
+        return freed;
+    lock();
+    if (call->flags & CALL_UNLOADS)
+        freed = resources_unload_library(&model);
+    else if (kind != HANDLE_NONE && first > LAST_DEFAULT_STREAM)
+        freed = resource_free(&model, kind, first);
+    unlock();
+    return freed;
+}
+
+static __attribute__((noinline)) void after_free(struct freed freed, uintptr_t first, int result) {
+    /* A graph outlives its context, though it can no longer be instantiated. */
+    bool outlived = result == RESULT_SUCCESS && model_suspects(&model, first);
+    if (!(freed.records || outlived) || !local.ready || local.locked)
+        return;
+    lock();
+    resources_finish_free(&model, freed, result_is_refusal(result));
+    if (outlived)
+        resource_revive(&model, first);
+    unlock();
+}
+
 /* EACH(F, ARG(i, A), ARG(j, B)) is F(i, A) F(j, B). */
 #define ARG(index, role) (index, ROLE_##role)
 #define NO_ARGS (0, 0)
@@ -51,19 +79,26 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
 #define STORE(index, role) words[index] = a##index;
 
 #define CUSTOM(...)
-#define ENTRY(symbol, name, since, flags, signature, ...)                                         \
-    WRAPPER(symbol, (PARAMETERS_##signature)) {                                                   \
-        uintptr_t words[MAX_PARAMETERS];                                                          \
-        struct screening screening = {0};                                                         \
-        EACH(SCREEN, __VA_ARGS__)                                                                 \
-        EACH(STORE, __VA_ARGS__)                                                                  \
-        bool explained =                                                                          \
-            !LIKELY(passes(&screening, flags, a0)) && wrap_before(ENTRY_##symbol, words, CALLER); \
-        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);         \
-        if (LIKELY(result == RESULT_SUCCESS) && screening.new_event)                              \
-            wrap_made_event(ENTRY_##symbol, *screening.new_event, CALLER);                        \
-        else if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                       \
-            wrap_after(ENTRY_##symbol, words, CALLER, result, explained);                         \
-        return result;                                                                            \
+#define ENTRY(symbol, name, since, flags, signature, ...)                                       \
+    WRAPPER(symbol, (PARAMETERS_##signature)) {                                                 \
+        uintptr_t words[MAX_PARAMETERS];                                                        \
+        struct screening screening = {0};                                                       \
+        EACH(SCREEN, __VA_ARGS__)                                                               \
+        EACH(STORE, __VA_ARGS__)                                                                \
+        bool frees = (flags) & (CALL_FREES | CALL_UNLOADS);                                     \
+        bool passed = LIKELY(passes(&screening, flags, a0));                                    \
+        bool explained = !passed && wrap_before(ENTRY_##symbol, words, CALLER);                 \
+        struct freed freed =                                                                    \
+            frees && !passed ? before_free(ENTRY_##symbol, a0) : (struct freed){0};             \
+        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);       \
+        if (frees && !passed)                                                                   \
+            after_free(freed, a0, result);                                                      \
+        else if (frees && result != RESULT_SUCCESS && result_is_refusal(result) && local.ready) \
+            recent_restore(local.ready, a0);                                                    \
+        if (LIKELY(result == RESULT_SUCCESS) && screening.new_event)                            \
+            wrap_made_event(ENTRY_##symbol, *screening.new_event, CALLER);                      \
+        else if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                     \
+            wrap_after(ENTRY_##symbol, words, CALLER, result, explained);                       \
+        return result;                                                                          \
     }
 #include "shim/entry_points.def"

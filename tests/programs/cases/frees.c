@@ -1,0 +1,81 @@
+/* What a free leaves behind: a handle that the driver refused to free still dies with its context.
+ */
+#include "tests/programs/common/steps.h"
+
+#include <dlfcn.h>
+
+#define MUST_FAIL(call) must_succeed("failure of " #call, (call) == CUDA_SUCCESS)
+
+SCENARIO(memory_refused_by_wrong_free) {
+    create(&b);
+    create(&a);
+    MUST(cuMemAlloc(&mem, BYTES)); /* @made */
+    MUST_FAIL(cuMemFreeHost((void *)mem));
+    SHOW(cuCtxDestroy(a)); /* @ended */
+    SHOW(cuMemFree(mem));  /* @used */
+    SHOW(cuCtxDestroy(b));
+}
+
+/* The stand-in lacks the first revision, so only the shim has it, and refuses it. */
+SCENARIO(event_refused_while_recent) {
+    CUresult (*destroy)(CUevent) = dlsym(RTLD_DEFAULT, "cuEventDestroy");
+    create(&b);
+    create(&a);
+    MUST(cuEventCreate(&event, 0)); /* @made */
+    if (destroy)
+        MUST_FAIL(destroy(event));
+    SHOW(cuCtxDestroy(a));     /* @ended */
+    SHOW(cuEventQuery(event)); /* @used */
+    SHOW(cuCtxDestroy(b));
+}
+
+static CUfunction function_of_library_module(void) {
+    CUlibrary library;
+    CUfunction function;
+    MUST(cuLibraryLoadData(&library, EMPTY_KERNEL, NULL, NULL, 0, NULL, NULL, 0));
+    MUST(cuLibraryGetModule(&module, library));
+    MUST(cuModuleGetFunction(&function, module, "nop")); /* @got */
+    return function;
+}
+
+static void launch_under_other_context(CUfunction function) {
+    create(&b);
+    SHOW(launch(function, NULL)); /* @used */
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
+}
+
+SCENARIO(module_refused_keeps_functions) {
+    create(&a);
+    CUfunction function = function_of_library_module();
+    SHOW(cuModuleUnload(module));
+    launch_under_other_context(function);
+}
+
+SCENARIO(library_refused_keeps_functions) {
+    create(&a);
+    CUfunction function = function_of_library_module();
+    MUST_FAIL(cuLibraryUnload(NULL));
+    launch_under_other_context(function);
+}
+
+SCENARIO(function_refused_stays_in_module) {
+    create(&b);
+    create(&a);
+    CUfunction function = load_kernel(); /* @made */
+    MUST_FAIL(cuMemFree((CUdeviceptr)function));
+    SHOW(cuCtxDestroy(a));        /* @ended */
+    SHOW(launch(function, NULL)); /* @used */
+    SHOW(cuCtxDestroy(b));
+}
+
+SCENARIO(refused_then_freed) {
+    create(&b);
+    create(&a);
+    MUST(cuMemAlloc(&mem, BYTES));
+    MUST_FAIL(cuMemFreeHost((void *)mem));
+    SHOW(cuMemFree(mem));
+    SHOW(cuCtxDestroy(a));
+    SHOW(cuMemFree(mem));
+    SHOW(cuCtxDestroy(b));
+}
