@@ -13,7 +13,7 @@
 RESULTS(AGREES)
 _Static_assert(offsetof(CUlaunchConfig, hStream) == LAUNCH_CONFIG_STREAM_OFFSET, "hStream");
 _Static_assert((int)ROLE_POINTER == (int)HANDLE_MEMORY, "input roles follow handle_kind");
-_Static_assert((int)ROLE_NEW_OTHER == ROLE_NEW + HANDLE_OTHER, "output roles follow handle_kind");
+_Static_assert((int)ROLE_NEW_PINNED == ROLE_NEW + HANDLE_PINNED, "output roles follow handle_kind");
 
 const char *const handle_kind_names[HANDLE_KIND_COUNT] = {[HANDLE_CONTEXT] = "context",
                                                           [HANDLE_GREEN] = "green context",
@@ -25,7 +25,9 @@ const char *const handle_kind_names[HANDLE_KIND_COUNT] = {[HANDLE_CONTEXT] = "co
                                                           [HANDLE_EXEC] = "graph exec",
                                                           [HANDLE_NODE] = "graph node",
                                                           [HANDLE_MEMORY] = "allocation",
-                                                          [HANDLE_PINNED] = "pinned allocation"};
+                                                          [HANDLE_PINNED] = "pinned allocation",
+                                                          [HANDLE_REGISTERED] =
+                                                              "pinned allocation"};
 
 const char *result_name(int result) {
 #define NAME(name)      \
@@ -105,7 +107,7 @@ struct outputs call_outputs(const struct call *call, const uintptr_t *arguments)
             outputs.kind = (enum handle_kind)(role - ROLE_NEW);
             outputs.handles = (const uintptr_t *)*argument;
         } else if (role == ROLE_REGISTERED) {
-            outputs.kind = HANDLE_PINNED;
+            outputs.kind = HANDLE_REGISTERED;
             outputs.handles = argument;
         } else if (role == ROLE_SIZE) {
             outputs.size *= *argument;

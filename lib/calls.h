@@ -31,7 +31,8 @@ enum {
     CALL_PER_THREAD = 1 << 6, /* the _ptsz or _ptds form */
     CALL_UNLOADS = 1 << 7,    /* it ends a CUlibrary, with its functions in every context */
     CALL_PEER = 1 << 8,       /* it works in two contexts */
-    CALL_MAKES = 1 << 9       /* it hands out handles */
+    CALL_MAKES = 1 << 9,      /* it hands out handles */
+    CALL_PAGEABLE = 1 << 10   /* its pointers may be to any host memory */
 };
 
 enum handle_kind {
@@ -47,7 +48,8 @@ enum handle_kind {
     HANDLE_NODE,
     HANDLE_MEMORY,
     HANDLE_PINNED,
-    HANDLE_OTHER, /* one that no context owns */
+    HANDLE_REGISTERED, /* the program's own memory, which outlives the registration */
+    HANDLE_OTHER,      /* one that no context owns */
     HANDLE_KIND_COUNT
 };
 
@@ -85,7 +87,7 @@ enum role {
     ROLE_NEW_NODE,
     ROLE_NEW_MEMORY,
     ROLE_NEW_PINNED,
-    ROLE_NEW_OTHER
+    ROLE_NEW_OTHER = ROLE_NEW + HANDLE_OTHER
 };
 
 enum {

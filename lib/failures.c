@@ -19,6 +19,7 @@ bool failure_matters(struct model *model, const struct call *call, int result) {
         return call->flags & CALL_CLEANUP;
     case RESULT_INVALID_VALUE:
         return !query && RELAXED_LOAD(model->dead_allocations);
+    case RESULT_HOST_MEMORY_NOT_REGISTERED:
     case RESULT_INVALID_CONTEXT:
     case RESULT_INVALID_HANDLE:
     case RESULT_CONTEXT_IS_DESTROYED:
@@ -82,12 +83,24 @@ static bool explain_context_argument(struct model *model, const struct failure *
     return true;
 }
 
+static const struct resource *dead_input(const struct model *model, const struct inputs *inputs,
+                                         enum handle_kind given, enum handle_kind recorded) {
+    const struct resource *resource = resource_find(model, inputs_first(inputs, given));
+    return resource && resource->dead && resource->kind == recorded ? resource : NULL;
+}
+
+/* What is dead and was not reported before the call, because the call might have been sound. */
+static const struct resource *dead_cause(const struct model *model, const struct failure *failure) {
+    if (failure->result == RESULT_HOST_MEMORY_NOT_REGISTERED)
+        return dead_input(model, &failure->inputs, HANDLE_MEMORY, HANDLE_REGISTERED);
+    return failure->dead_pointer ? resource_find_dead_memory(model, failure->dead_pointer) : NULL;
+}
+
 static bool explain_death(struct model *model, struct thread *thread,
                           const struct failure *failure) {
-    const struct resource *memory =
-        failure->dead_pointer ? resource_find_dead_memory(model, failure->dead_pointer) : NULL;
-    if (memory) {
-        uses_report_dead_resource(model, &failure->event, memory, &failure->inputs);
+    const struct resource *dead = dead_cause(model, failure);
+    if (dead) {
+        uses_report_dead_resource(model, &failure->event, dead, &failure->inputs);
         return true;
     }
     struct context *current = context_of_level(model, thread_top(thread));

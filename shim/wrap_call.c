@@ -11,6 +11,10 @@
 #include "shim/session.h"
 #include "shim/wrap.h"
 
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
 struct thread *wrap_first_call(void) {
     struct visit visit;
     if (visit_begin(&visit))
@@ -168,15 +172,23 @@ static void record_outputs(struct thread *thread, const struct call *call,
     }
 }
 
-/* Memory that we do not track, such as a pool's, may have taken a dead allocation's place. */
-static uintptr_t find_dead_pointer(const struct inputs *inputs) {
+/* The kernel reads the new mask before it rejects the operation, so nothing changes. */
+static bool host_can_read(uintptr_t pointer) {
+    return syscall(SYS_rt_sigprocmask, -1, pointer & ~7UL, NULL, sizeof(uint64_t)) &&
+           errno != EFAULT;
+}
+
+/* Memory that we do not track, such as a pool's or malloc's, may have taken a dead allocation's
+ * place. */
+static uintptr_t find_dead_pointer(const struct call *call, const struct inputs *inputs) {
     for (unsigned i = 0; RELAXED_LOAD(model.dead_allocations) && i < inputs->count; i++) {
         uintptr_t pointer = inputs->items[i].handle;
         lock();
         bool dead =
             inputs->items[i].kind == HANDLE_MEMORY && resource_find_dead_memory(&model, pointer);
         unlock();
-        if (dead && !query_pointer_is_live(pointer))
+        if (dead && !query_pointer_is_live(pointer) &&
+            !((call->flags & CALL_PAGEABLE) && host_can_read(pointer)))
             return pointer;
     }
     return 0;
@@ -187,7 +199,7 @@ static void explain(struct thread *thread, struct failure *failure, struct calle
     binding word = word_for(thread, failure->call, caller, FRESH_OFTEN);
     if (!visit_begin(&visit))
         return;
-    failure->dead_pointer = find_dead_pointer(&failure->inputs);
+    failure->dead_pointer = find_dead_pointer(failure->call, &failure->inputs);
     wrap_agree(thread);
     lock();
     failure->event = capture_event(thread, failure->call, word, session_now());

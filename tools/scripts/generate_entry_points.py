@@ -41,6 +41,8 @@ FLAGS = {
     r"|Mem(Free(Host|Async)?|HostUnregister))$",
     "UNLOADS": r"^cuLibraryUnload$",
     "PEER": r"^cuMemcpyPeer",
+    "PAGEABLE": r"^cuMem(cpy(Async|WithAttributesAsync|[23]D(Unaligned|Peer)?(Async)?)?|Advise|PrefetchAsync)$"
+    r"|^cuStreamAttachMemAsync|^cuGraph.*MemcpyNode(SetParams)?$",
     "RETRIED": r"^cuMem(Alloc(FromPool)?Async|FreeAsync|Pool)",
 }
 
@@ -93,6 +95,9 @@ SPECIAL: dict[str, dict[int, str]] = {
     "cuGraphGetNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
     "cuGraphGetRootNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
 }
+
+# Their addresses are hints, reservations or imports, never an allocation that a context owns.
+UNOWNED_ADDRESSES = re.compile(r"cu(Mem(Address(Reserve|Free)|Map|Unmap|[GS]etAccess)|IpcCloseMemHandle)$")
 
 # Structures passed by value: L fits a register, B is a 64-byte block.
 BY_VALUE = {"CUmemLocation": "L", "CUipcEventHandle": "B", "CUipcMemHandle": "B", "CUeglFrame": "B"}
@@ -177,7 +182,7 @@ def add_versions(functions: dict[str, Function], includes: list[Path]) -> None:
 def roles_of(function: Function) -> dict[int, str]:
     # The first revisions of the memory calls take 32-bit addresses, which no 64-bit program has.
     narrow = any("CUdeviceptr_v1" in t for t in function.types) or function.symbol == "cuMemAllocHost"
-    if narrow:
+    if narrow or UNOWNED_ADDRESSES.match(function.name):
         return {}
     roles = {}
     for index, name in enumerate(function.types):
