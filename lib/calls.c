@@ -109,6 +109,10 @@ struct outputs call_outputs(const struct call *call, const uintptr_t *arguments)
         } else if (role == ROLE_REGISTERED) {
             outputs.kind = HANDLE_REGISTERED;
             outputs.handles = argument;
+        } else if (role == ROLE_NODE_PARAMS_OUT && *argument) {
+            /* A node's function, event or child graph is the first member of its parameters. */
+            outputs.kind = HANDLE_OTHER;
+            outputs.handles = (const uintptr_t *)&((const CUgraphNodeParams *)*argument)->kernel;
         } else if (role == ROLE_SIZE) {
             outputs.size *= *argument;
         } else if (role == ROLE_SIZE_OUT && *argument) {

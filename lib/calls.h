@@ -75,7 +75,9 @@ enum role {
     ROLE_SIZE_OUT,
     ROLE_COUNT,
     ROLE_COUNT_OUT,
+    ROLE_LIBRARY,
     ROLE_REGISTERED,
+    ROLE_NODE_PARAMS_OUT,
     /* Where a new handle is stored. */
     ROLE_NEW = 32,
     ROLE_NEW_STREAM = ROLE_NEW + HANDLE_STREAM,

@@ -153,9 +153,27 @@ static void record_one(struct thread *thread, const struct call *call, const str
     record(thread, call, inputs, outputs, handle, word);
 }
 
-static void record_outputs(struct thread *thread, const struct call *call,
-                           const uintptr_t *arguments, struct caller caller) {
+/* An enumeration is told how much room there is, and does not say how much it used. */
+static size_t count_filled(enum entry entry, const uintptr_t *arguments, size_t room) {
+    bool module = entry == ENTRY_cuModuleEnumerateFunctions;
+    if (!module && entry != ENTRY_cuLibraryEnumerateKernels)
+        return room;
+    struct visit visit;
+    unsigned count = 0;
+    if (visit_begin(&visit)) {
+        if (DRIVER_AS(module ? ENTRY_cuModuleGetFunctionCount : ENTRY_cuLibraryGetKernelCount,
+                      unsigned *, uintptr_t)(&count, arguments[2]))
+            count = 0;
+        visit_end(&visit);
+    }
+    return count < room ? count : room;
+}
+
+static void record_outputs(struct thread *thread, enum entry entry, const uintptr_t *arguments,
+                           struct caller caller) {
+    const struct call *call = &entries[entry];
     struct outputs outputs = call_outputs(call, arguments);
+    outputs.count = count_filled(entry, arguments, outputs.count);
     struct inputs inputs;
     if (outputs.kind != HANDLE_OTHER)
         call_inputs(call, arguments, &inputs);
@@ -214,7 +232,7 @@ void wrap_after(enum entry entry, const uintptr_t *arguments, struct caller call
     if (!thread || local.locked)
         return;
     if (result == RESULT_SUCCESS) {
-        record_outputs(thread, call, arguments, caller);
+        record_outputs(thread, entry, arguments, caller);
     } else if (failure_matters(&model, call, result) && !explained) {
         struct failure failure = {.call = call, .result = result, .about_work = true};
         call_inputs(call, arguments, &failure.inputs);

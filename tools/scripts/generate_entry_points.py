@@ -31,7 +31,7 @@ CUSTOM = re.compile(
 )
 
 FLAGS = {
-    "QUERY": r"Get|Query|^cuOccupancy|IsCapturing|CanAccess|TotalMem|ComputeCapability|IsLoaded",
+    "QUERY": r"Get|Query|Enumerate|^cuOccupancy|IsCapturing|CanAccess|TotalMem|ComputeCapability|IsLoaded",
     "WORK": r"^cu(Launch|Memcpy|Memset|GraphLaunch|GraphInstantiate|ModuleLoad|Array(3D)?Create"
     r"|Mem(Alloc(Pitch|Host|Managed)?|HostAlloc|HostRegister)$|Stream(Create|Synchronize|WaitEvent)"
     r"|Event(Create|Record)|CtxSynchronize)",
@@ -89,9 +89,9 @@ SPECIAL: dict[str, dict[int, str]] = {
     "cuMemFreeHost": {0: "POINTER"},
     "cuMemAllocAsync": {0: "NEW_OTHER"},
     "cuMemAllocFromPoolAsync": {0: "NEW_OTHER"},
-    # These may fill less than their count, so what they leave is not taken for a handle.
-    "cuModuleEnumerateFunctions": {0: "NEW_OTHER", 1: "COUNT"},
-    "cuLibraryEnumerateKernels": {0: "NEW_OTHER", 1: "COUNT"},
+    "cuModuleEnumerateFunctions": {0: "NEW_FUNCTION", 1: "COUNT"},
+    "cuLibraryEnumerateKernels": {1: "COUNT", 2: "LIBRARY"},
+    "cuGraphNodeGetParams": {1: "NODE_PARAMS_OUT"},
     "cuGraphGetNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
     "cuGraphGetRootNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
 }
@@ -204,7 +204,7 @@ def row(function: Function) -> str:
     if CUSTOM.match(function.name):
         return f"CUSTOM({', '.join(fields)}, {' | '.join('CALL_' + f for f in flags) or 0})"
     roles = roles_of(function)
-    if any(r.startswith("NEW_") or r == "REGISTERED" for r in roles.values()):
+    if any(r.startswith("NEW_") or r in ("REGISTERED", "NODE_PARAMS_OUT") for r in roles.values()):
         flags.append("MAKES")
     fields += [" | ".join("CALL_" + f for f in flags) or "0", function.shape]
     fields += [f"ARG({index}, {role})" for index, role in roles.items()] or ["NO_ARGS"]
