@@ -137,6 +137,10 @@ static inline uintptr_t call_launch_stream(uintptr_t config) {
     return config ? *(const uintptr_t *)(config + LAUNCH_CONFIG_STREAM_OFFSET) : 0;
 }
 
+static inline bool call_destroys_stream(const struct call *call) {
+    return (call->flags & CALL_FREES) && call->roles[0].role == ROLE_STREAM;
+}
+
 void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs);
 struct outputs call_outputs(const struct call *call, const uintptr_t *arguments);
 uintptr_t inputs_first(const struct inputs *inputs, enum handle_kind kind);

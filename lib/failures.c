@@ -93,6 +93,8 @@ static const struct resource *dead_input(const struct model *model, const struct
 static const struct resource *dead_cause(const struct model *model, const struct failure *failure) {
     if (failure->result == RESULT_HOST_MEMORY_NOT_REGISTERED)
         return dead_input(model, &failure->inputs, HANDLE_MEMORY, HANDLE_REGISTERED);
+    if (call_destroys_stream(failure->call))
+        return dead_input(model, &failure->inputs, HANDLE_STREAM, HANDLE_STREAM);
     return failure->dead_pointer ? resource_find_dead_memory(model, failure->dead_pointer) : NULL;
 }
 

@@ -94,6 +94,15 @@ static bool makes_exec(const struct call *call) {
     return call->roles[0].role == ROLE_NEW_EXEC;
 }
 
+/* From CUDA 13.1 a green context's streams may be destroyed after it. Older drivers refuse that
+ * without crashing, so the answer can decide. */
+static bool destroys_green_stream(struct model *model, const struct call *call,
+                                  const struct resource *resource) {
+    struct context *owner = context_by_id(model, resource->context);
+    return call_destroys_stream(call) && owner && owner->kind == CONTEXT_GREEN &&
+           !context_has_ended(context_family(model, owner));
+}
+
 static bool check_input(struct model *model, struct thread *thread, const struct call *call,
                         const struct inputs *inputs, const struct input *input,
                         const struct event *event) {
@@ -113,7 +122,9 @@ static bool check_input(struct model *model, struct thread *thread, const struct
         const struct resource *resource = resource_find(model, input->handle);
         if (resource && resource->dead && resource->kind == input->kind) {
             bool fault =
-                input->kind == HANDLE_GRAPH ? makes_exec(call) : input->kind != HANDLE_NODE;
+                input->kind == HANDLE_GRAPH
+                    ? makes_exec(call)
+                    : input->kind != HANDLE_NODE && !destroys_green_stream(model, call, resource);
             if (fault && event)
                 uses_report_dead_resource(model, event, resource, inputs);
             return fault;

@@ -79,3 +79,33 @@ SCENARIO(refused_then_freed) {
     SHOW(cuMemFree(mem));
     SHOW(cuCtxDestroy(b));
 }
+
+static void outlive_green_context(void) {
+    retain();
+    create_green();
+    MUST(cuGreenCtxStreamCreate(&stream, green, CU_STREAM_NON_BLOCKING, 0)); /* @green_stream */
+    SHOW(cuGreenCtxDestroy(green));                                          /* @green_ended */
+}
+
+SCENARIO(green_stream_destroyed_late) {
+    outlive_green_context();
+    SHOW(cuStreamDestroy(stream)); /* @used */
+    SHOW(cuDevicePrimaryCtxRelease(0));
+}
+
+PROGRAM(detached_stream_destroyed) {
+    setenv("SIM_CUDA_VERSION", "13010", 1);
+    initialise();
+    outlive_green_context();
+    MUST(cuStreamDestroy(stream));
+    SHOW(cuDevicePrimaryCtxRelease(0));
+}
+
+PROGRAM(detached_stream_used) {
+    setenv("SIM_CUDA_VERSION", "13010", 1);
+    initialise();
+    outlive_green_context();
+    SHOW(cuStreamSynchronize(stream)); /* @used */
+    MUST(cuStreamDestroy(stream));
+    SHOW(cuDevicePrimaryCtxRelease(0));
+}
