@@ -1,5 +1,7 @@
 #include "lib/calls.h"
 
+#include "lib/options.h"
+
 #include <cuda.h>
 
 // clang-format off
@@ -75,6 +77,15 @@ static uintptr_t copy_address(CUmemorytype type, const void *host, CUdeviceptr d
      add(inputs, HANDLE_MEMORY,                                                    \
          copy_address((copy)->dstMemoryType, (copy)->dstHost, (copy)->dstDevice)))
 
+static void add_peer_copy(struct inputs *inputs, const CUDA_MEMCPY3D_PEER *copy) {
+    ADD_COPY(inputs, copy);
+    /* With other memory, a context may be left unset. */
+    if (copy->srcMemoryType == CU_MEMORYTYPE_DEVICE)
+        add(inputs, HANDLE_CONTEXT, (uintptr_t)copy->srcContext);
+    if (copy->dstMemoryType == CU_MEMORYTYPE_DEVICE)
+        add(inputs, HANDLE_CONTEXT, (uintptr_t)copy->dstContext);
+}
+
 void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs) {
     inputs->count = 0;
     inputs->target = 0;
@@ -84,7 +95,7 @@ void call_inputs(const struct call *call, const uintptr_t *arguments, struct inp
         uintptr_t value = arguments[call->roles[i].index];
         if (role <= ROLE_POINTER)
             add(inputs, (enum handle_kind)role, value);
-        else if (!value || role > ROLE_COPY_3D)
+        else if (!value)
             continue;
         else if (role == ROLE_LAUNCH_CONFIG)
             add(inputs, HANDLE_STREAM, call_launch_stream(value));
@@ -93,9 +104,29 @@ void call_inputs(const struct call *call, const uintptr_t *arguments, struct inp
                 (uintptr_t)((const CUDA_KERNEL_NODE_PARAMS_v1 *)value)->func);
         else if (role == ROLE_COPY_2D)
             ADD_COPY(inputs, (const CUDA_MEMCPY2D *)value);
-        else
+        else if (role == ROLE_COPY_3D)
             ADD_COPY(inputs, (const CUDA_MEMCPY3D *)value);
+        else if (role == ROLE_COPY_PEER)
+            add_peer_copy(inputs, (const CUDA_MEMCPY3D_PEER *)value);
     }
+}
+
+bool call_part_inputs(const struct call *call, const uintptr_t *arguments, unsigned part,
+                      struct inputs *inputs) {
+    if (call->roles[0].role != ROLE_LAUNCH_LIST) {
+        if (part == 0)
+            call_inputs(call, arguments, inputs);
+        return part == 0;
+    }
+    const CUDA_LAUNCH_PARAMS *list = (const CUDA_LAUNCH_PARAMS *)arguments[0];
+    unsigned count = (unsigned)arguments[1];
+    /* The driver may refuse an impossible count without reading the list. */
+    if (!list || part >= count || count > MAX_DEVICES)
+        return false;
+    *inputs = (struct inputs){0};
+    add(inputs, HANDLE_FUNCTION, (uintptr_t)list[part].function);
+    add(inputs, HANDLE_STREAM, (uintptr_t)list[part].hStream);
+    return true;
 }
 
 struct outputs call_outputs(const struct call *call, const uintptr_t *arguments) {

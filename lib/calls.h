@@ -30,7 +30,7 @@ enum {
     CALL_RETRIED = 1 << 5,    /* the runtime tries it first, and binds a context if it fails */
     CALL_PER_THREAD = 1 << 6, /* the _ptsz or _ptds form */
     CALL_UNLOADS = 1 << 7,    /* it ends a CUlibrary, with its functions in every context */
-    CALL_PEER = 1 << 8,       /* it works in two contexts */
+    CALL_PEER = 1 << 8,       /* it works in several contexts */
     CALL_MAKES = 1 << 9,      /* it hands out handles */
     CALL_PAGEABLE = 1 << 10   /* its pointers may be to any host memory */
 };
@@ -68,6 +68,8 @@ enum role {
     /* A structure that holds handles. */
     ROLE_LAUNCH_CONFIG,
     ROLE_KERNEL_PARAMS,
+    ROLE_LAUNCH_LIST, /* followed by its count */
+    ROLE_COPY_PEER,
     ROLE_COPY_2D,
     ROLE_COPY_3D,
     /* What describes the output. Sizes multiply. */
@@ -142,6 +144,11 @@ static inline bool call_destroys_stream(const struct call *call) {
 }
 
 void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs);
+
+/* Every call is one part, except a launch on several GPUs. False past the last part. */
+bool call_part_inputs(const struct call *call, const uintptr_t *arguments, unsigned part,
+                      struct inputs *inputs);
+
 struct outputs call_outputs(const struct call *call, const uintptr_t *arguments);
 uintptr_t inputs_first(const struct inputs *inputs, enum handle_kind kind);
 const char *result_name(int result);

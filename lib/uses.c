@@ -153,6 +153,8 @@ static bool check_work(struct model *model, struct thread *thread, const struct 
     if (call->flags & CALL_RUNS) {
         struct context *context = inputs->target ? target_context(model, target) : NULL;
         context_mark_worked(model, context ? context : current);
+        if (context && context->handle == target) /* a peer copy on the default stream */
+            context_mark_worked(model, current);
         uses_clear(model, thread, target, CLEARED_WORKED);
         for (unsigned i = 0; i < inputs->count; i++)
             if (inputs->items[i].kind == HANDLE_CONTEXT)

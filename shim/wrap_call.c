@@ -78,13 +78,15 @@ bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller cal
     if (!thread)
         return false;
     struct inputs inputs;
-    call_inputs(call, arguments, &inputs);
-    bool explained =
-        !uses_are_clear(&model, thread, call, &inputs) && check_uses(thread, call, &inputs, caller);
-    unsigned owner = uses_displaced_library(thread, call->flags, inputs.target);
-    if (owner && !explained)
-        check_clobbered(thread, call, caller, owner);
-    return explained;
+    for (unsigned i = 0; call_part_inputs(call, arguments, i, &inputs); i++) {
+        if (!uses_are_clear(&model, thread, call, &inputs) &&
+            check_uses(thread, call, &inputs, caller))
+            return true;
+        unsigned owner = uses_displaced_library(thread, call->flags, inputs.target);
+        if (owner)
+            check_clobbered(thread, call, caller, owner);
+    }
+    return false;
 }
 
 /* A getter hands out the same handle again and again, as often as once a launch. */

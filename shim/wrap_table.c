@@ -25,7 +25,7 @@ INLINE void screen(struct screening *screening, enum role role, uintptr_t value)
         screening->target = value;
     if (role >= ROLE_CONTEXT && role < ROLE_POINTER)
         screening->suspect |= model_suspects(&model, value);
-    screening->suspect |= role == ROLE_KERNEL_PARAMS;
+    screening->suspect |= role == ROLE_KERNEL_PARAMS || role == ROLE_COPY_PEER;
     screening->event |= role == ROLE_EVENT;
     if (role == ROLE_NEW_EVENT)
         screening->new_event = (const uintptr_t *)value;

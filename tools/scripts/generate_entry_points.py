@@ -40,7 +40,7 @@ FLAGS = {
     "FREES": r"^cu((Stream|Event|Graph|GraphExec)Destroy|GraphDestroyNode|ModuleUnload"
     r"|Mem(Free(Host|Async)?|HostUnregister))$",
     "UNLOADS": r"^cuLibraryUnload$",
-    "PEER": r"^cuMemcpyPeer",
+    "PEER": r"^cuMemcpy(3D)?Peer|MultiDevice$",
     "PAGEABLE": r"^cuMem(cpy(Async|WithAttributesAsync|[23]D(Unaligned|Peer)?(Async)?)?|Advise|PrefetchAsync)$"
     r"|^cuStreamAttachMemAsync|^cuGraph.*MemcpyNode(SetParams)?$",
     "RETRIED": r"^cuMem(Alloc(FromPool)?Async|FreeAsync|Pool)",
@@ -62,6 +62,7 @@ INPUTS = {
     "const CUDA_KERNEL_NODE_PARAMS_v1*": "KERNEL_PARAMS",
     "const CUDA_MEMCPY2D*": "COPY_2D",
     "const CUDA_MEMCPY3D*": "COPY_3D",
+    "const CUDA_MEMCPY3D_PEER*": "COPY_PEER",
 }
 
 OUTPUTS = {
@@ -92,6 +93,7 @@ SPECIAL: dict[str, dict[int, str]] = {
     "cuModuleEnumerateFunctions": {0: "NEW_FUNCTION", 1: "COUNT"},
     "cuLibraryEnumerateKernels": {1: "COUNT", 2: "LIBRARY"},
     "cuGraphNodeGetParams": {1: "NODE_PARAMS_OUT"},
+    "cuLaunchCooperativeKernelMultiDevice": {0: "LAUNCH_LIST", 1: "COUNT"},
     "cuGraphGetNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
     "cuGraphGetRootNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
 }
