@@ -10,6 +10,9 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+/* Some 700 wrappers use up gcc's budget for inlining, and the last ones would call their tests. */
+#define FLAT_WRAPPER __attribute__((flatten)) WRAPPER
+
 struct screening {
     uintptr_t target;
     const uintptr_t *new_event;
@@ -80,7 +83,7 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
 
 #define CUSTOM(...)
 #define ENTRY(symbol, name, since, flags, signature, ...)                                       \
-    WRAPPER(symbol, (PARAMETERS_##signature)) {                                                 \
+    FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                            \
         uintptr_t words[MAX_PARAMETERS];                                                        \
         struct screening screening = {0};                                                       \
         EACH(SCREEN, __VA_ARGS__)                                                               \
