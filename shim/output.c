@@ -4,10 +4,15 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
 #include <signal.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+enum {
+    PATIENCE_MS = 1000
+};
 
 static struct file_id first_stderr;
 static bool had_stderr;
@@ -54,9 +59,22 @@ size_t output_write(int descriptor, const char *bytes, size_t count) {
     return done;
 }
 
+/* A pipe that nobody reads must not stop the program. We wait for it once, not at each message. */
+static bool stderr_has_room(void) {
+    static bool stalled;
+    int ready = poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, stalled ? 0 : PATIENCE_MS);
+    stalled = ready <= 0;
+    return !stalled;
+}
+
 static void write_stderr(const char *text) {
-    if (had_stderr && file_id_matches(STDERR_FILENO, &first_stderr))
-        output_write(STDERR_FILENO, text, strlen(text));
+    if (!had_stderr || !file_id_matches(STDERR_FILENO, &first_stderr))
+        return;
+    for (size_t piece; *text && stderr_has_room(); text += piece) {
+        piece = strnlen(text, PIPE_BUF); /* what a pipe with room takes at once */
+        if (output_write(STDERR_FILENO, text, piece) < piece)
+            return;
+    }
 }
 
 void output_say(const char *text) {

@@ -1,6 +1,7 @@
 /* The shim's bytes go to its own log and the original stderr, and nowhere else. */
 #include "tests/support/findings.h"
 
+#include <fcntl.h>
 #include <limits.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -33,6 +34,23 @@ Test(descriptors, closed_stderr) {
 
 Test(descriptors, broken_stderr) {
     expect_logged_without_stderr(RUN("hostile one_fault", .prepare = break_stderr));
+}
+
+/* The program keeps the reading end, and never reads. */
+static void fill_stderr(const struct launch *launch) {
+    (void)launch;
+    static const char page[4096];
+    int ends[2];
+    if (pipe(ends) || fcntl(ends[1], F_SETFL, O_NONBLOCK))
+        _exit(126);
+    while (write(ends[1], page, sizeof page) > 0)
+        continue;
+    if (fcntl(ends[1], F_SETFL, 0) || dup2(ends[1], STDERR_FILENO) < 0)
+        _exit(126);
+}
+
+Test(descriptors, full_stderr) {
+    expect_logged_without_stderr(RUN("hostile one_fault", .prepare = fill_stderr));
 }
 
 Test(descriptors, broken_stderr_neither_adds_nor_takes_a_pending_sigpipe) {
