@@ -94,6 +94,10 @@ static void report_wrong_kind(struct model *model, const struct event *event,
                   context_kind_names[context->kind]);
 }
 
+enum {
+    FIRST_WITH_DETACHED_STREAMS = 13010 /* which may be destroyed after their green context */
+};
+
 static void check_green_streams(struct model *model, const struct event *event,
                                 struct context *green) {
     const struct library *destroyer = model_library(model, event);
@@ -106,9 +110,10 @@ static void check_green_streams(struct model *model, const struct event *event,
         own += is_own;
         all++;
     }
+    bool too_late = own && model->driver_version < FIRST_WITH_DETACHED_STREAMS;
     struct finding finding;
     if (!example || !finding_open(&finding, model, CHECK_GREEN_LIVE_STREAM,
-                                  own ? SEVERITY_WARNING : SEVERITY_NOTE, event->stack))
+                                  too_late ? SEVERITY_WARNING : SEVERITY_NOTE, event->stack))
         return;
     unsigned count = own ? own : all;
     finding_tell(&finding, "destroyed", event, green);

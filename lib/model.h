@@ -177,7 +177,7 @@ struct model {
     struct suppression *suppressions;
     size_t suppression_count;
     const char *cupti_name;
-    int local_rank, device_count;
+    int local_rank, device_count, driver_version;
     bool go;
     bool has_library_parts; /* some resource may be from_library */
     bool used_after_fork;   /* from then on, probes are symptoms too */

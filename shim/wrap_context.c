@@ -77,6 +77,7 @@ static void note_init(const struct event *event) {
     if (!model.init.call) {
         model.init = *event;
         model.device_count = count;
+        model.driver_version = version;
         log_begin_event(&model.log, "init", event);
         log_number_or_null(&model.log, "driver_version", version, version != UNKNOWN);
         log_end(&model.log);
