@@ -6,6 +6,9 @@
 #include "shim/visit.h"
 
 #include <cuda.h>
+#include <errno.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static int attribute(int ordinal, CUdevice_attribute which) {
     int value;
@@ -108,6 +111,25 @@ bool query_pointer_is_live(uintptr_t pointer) {
     unsigned type;
     return !DRIVER_AS(ENTRY_cuPointerGetAttribute, void *, int,
                       uintptr_t)(&type, CU_POINTER_ATTRIBUTE_MEMORY_TYPE, pointer);
+}
+
+/* The kernel reads the new mask before it rejects the operation, so nothing changes. */
+bool query_host_can_read(uintptr_t pointer) {
+    return syscall(SYS_rt_sigprocmask, -1, pointer & ~7UL, NULL, sizeof(uint64_t)) &&
+           errno != EFAULT;
+}
+
+static unsigned ask_count(enum entry entry, uintptr_t handle) {
+    unsigned count;
+    return DRIVER_AS(entry, unsigned *, uintptr_t)(&count, handle) ? 0 : count;
+}
+
+unsigned query_function_count(uintptr_t module) {
+    return ask_count(ENTRY_cuModuleGetFunctionCount, module);
+}
+
+unsigned query_kernel_count(uintptr_t library) {
+    return ask_count(ENTRY_cuLibraryGetKernelCount, library);
 }
 
 static int ask_number(enum entry entry) {

@@ -1,4 +1,5 @@
-/* What we ask the driver, none of which changes anything. In a visit, without the lock. */
+/* What we ask the driver and the kernel, none of which changes anything. In a visit, without the
+ * lock. */
 #pragma once
 
 #include "lib/model.h"
@@ -18,5 +19,8 @@ int query_current_device(uintptr_t context);
 bool query_primary_is_active(int ordinal);
 bool query_current(uintptr_t *context);
 bool query_pointer_is_live(uintptr_t pointer);
+bool query_host_can_read(uintptr_t pointer);
+unsigned query_function_count(uintptr_t module);
+unsigned query_kernel_count(uintptr_t library);
 int query_driver_version(void);
 int query_device_count(void);

@@ -11,10 +11,6 @@
 #include "shim/session.h"
 #include "shim/wrap.h"
 
-#include <errno.h>
-#include <sys/syscall.h>
-#include <unistd.h>
-
 struct thread *wrap_first_call(void) {
     struct visit visit;
     if (visit_begin(&visit))
@@ -161,13 +157,10 @@ static size_t count_filled(enum entry entry, const uintptr_t *arguments, size_t 
     if (!module && entry != ENTRY_cuLibraryEnumerateKernels)
         return room;
     struct visit visit;
-    unsigned count = 0;
-    if (visit_begin(&visit)) {
-        if (DRIVER_AS(module ? ENTRY_cuModuleGetFunctionCount : ENTRY_cuLibraryGetKernelCount,
-                      unsigned *, uintptr_t)(&count, arguments[2]))
-            count = 0;
-        visit_end(&visit);
-    }
+    if (!visit_begin(&visit))
+        return 0;
+    size_t count = module ? query_function_count(arguments[2]) : query_kernel_count(arguments[2]);
+    visit_end(&visit);
     return count < room ? count : room;
 }
 
@@ -192,12 +185,6 @@ static void record_outputs(struct thread *thread, enum entry entry, const uintpt
     }
 }
 
-/* The kernel reads the new mask before it rejects the operation, so nothing changes. */
-static bool host_can_read(uintptr_t pointer) {
-    return syscall(SYS_rt_sigprocmask, -1, pointer & ~7UL, NULL, sizeof(uint64_t)) &&
-           errno != EFAULT;
-}
-
 /* Memory that we do not track, such as a pool's or malloc's, may have taken a dead allocation's
  * place. */
 static uintptr_t find_dead_pointer(const struct call *call, const struct inputs *inputs) {
@@ -208,7 +195,7 @@ static uintptr_t find_dead_pointer(const struct call *call, const struct inputs 
             inputs->items[i].kind == HANDLE_MEMORY && resource_find_dead_memory(&model, pointer);
         unlock();
         if (dead && !query_pointer_is_live(pointer) &&
-            !((call->flags & CALL_PAGEABLE) && host_can_read(pointer)))
+            !((call->flags & CALL_PAGEABLE) && query_host_can_read(pointer)))
             return pointer;
     }
     return 0;
