@@ -81,7 +81,7 @@ class Neighbours(unittest.TestCase):
     def planted(self, *launcher):
         run = Checked(self, [*launcher, *native("runtime", "planted")])
         run.blames(run.finding("context-leak"), "runtime.cu", "planted-leak")
-        run.blames(run.finding("use-after-destroy"), "runtime.cu", "planted-reset")
+        run.blames(run.finding("context-clobbered", "warning"), "resetter.cu", "set-device")
         return run
 
     def test_compute_sanitizer(self):

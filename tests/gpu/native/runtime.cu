@@ -145,15 +145,15 @@ static void memory_of_a_context(void) {
     MUST(cuCtxDestroy(first));
 }
 
-/* One fault in driver calls and one in runtime calls, for runs beside other tools. */
+/* One fault in driver calls and one in runtime calls, for runs beside other tools. Neither is a
+ * dead pointer, since a tool's own allocation may take its address. */
 static void planted(void) {
     CUcontext leaked;
-    char *memory;
+    CUdeviceptr memory;
     SHOW(compute(5));
-    MUST(cudaMalloc(&memory, 64));
-    MUST(cudaDeviceReset()); /* @planted-reset */
-    SHOW(cudaMemset(memory, 0, 64));
     MUST(cuCtxCreate(&leaked, NULL, 0, 0)); /* @planted-leak */
+    MUST(resetter_use_device());
+    SHOW(cuMemAlloc(&memory, 64));
 }
 
 int main(int, char **argv) {
