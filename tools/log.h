@@ -35,9 +35,6 @@ enum log_opening log_read_header(struct log *log, const char *path, const char *
 /* Reads the records. Returns false after a complaint. */
 bool log_read_records(struct log *log, struct report *report);
 
-/* Takes in one record. Returns what is wrong with it, or NULL. */
-const char *log_apply_record(struct report *report, struct process *process, const cJSON *record);
-
 /* Every log in the folders and files that `settings` name, the oldest first. */
 bool logs_find(const struct settings *settings, struct log_list *logs);
 

@@ -3,6 +3,7 @@
 
 #include "tools/describe.h"
 #include "tools/files.h"
+#include "tools/records/record.h"
 
 #include <errno.h>
 #include <string.h>
@@ -161,7 +162,7 @@ static void read_line(struct reading *reading, const struct lines *lines) {
     }
     const char *problem = lines->text[0] == '{' ? "not valid JSON" : "not a JSON object";
     if (record)
-        problem = log_apply_record(reading->report, reading->process, record);
+        problem = record_apply(reading->report, reading->process, record);
     /* A file system that lost power may leave zeros in place of the last writes. */
     if (!record && (json_is_unclosed(lines->text, lines->length) || !lines->text[0]))
         reading->broken_line = lines->number;

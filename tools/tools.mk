@@ -2,7 +2,7 @@
 TOOL_LIBS ?= -lcjson -ldw -lelf -liberty
 MAN_PAGE := $(BUILD)/share/man/man1/ctxsan.1
 
-TOOL_SOURCES := $(wildcard tools/*.c tools/formats/*.c)
+TOOL_SOURCES := $(wildcard tools/*.c tools/formats/*.c tools/records/*.c)
 TOOL_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(TOOL_SOURCES))
 
 $(CTXSAN): $(TOOL_OBJECTS) $(LIB)

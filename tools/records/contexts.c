@@ -1,0 +1,127 @@
+/* Records of a context's life, and of the references to a primary. */
+#include "tools/records/record.h"
+
+#include "tools/contexts.h"
+
+#include <string.h>
+
+static struct context *context_of(const struct record *record) {
+    return record_cited(&record->process->contexts, record->json, "context");
+}
+
+static void identify(struct context *context, const cJSON *json) {
+    const cJSON *boost = field(json, "auto_boost");
+    context->handle = field_hex(json, "handle");
+    context->driver_id = field_number(json, "driver_id");
+    context->cupti_context = field_number(json, "cupti_context");
+    context->cupti_device = field_int(json, "cupti_device");
+    context->cupti_missing = field_text(json, "cupti_missing");
+    context->auto_boost = (signed char)(cJSON_IsBool(boost) ? cJSON_IsTrue(boost) : UNKNOWN);
+}
+
+const char *read_context(const struct record *record) {
+    const cJSON *json = record->json;
+    const char *kind_name = field_text_or(json, "kind", "");
+    enum context_kind kind = 0;
+    while (kind < CONTEXT_KIND_COUNT && strcmp(kind_name, context_kind_names[kind]) != 0)
+        kind++;
+    if (kind == CONTEXT_KIND_COUNT)
+        return "its kind is not created, primary or green";
+    struct context *context = pool_alloc(sizeof *context);
+    *context =
+        (struct context){.id = field_number(json, "id"),
+                         .kind = kind,
+                         .device = record_device(record),
+                         .primary = record_cited(&record->process->contexts, json, "primary"),
+                         .began = record_event(record, json),
+                         .begin_duration = field_number(json, "duration"),
+                         .end_duration = UNKNOWN,
+                         .worked_at = UNKNOWN,
+                         .sm_count = field_int(json, "sm_count"),
+                         .adopted = field_flag(json, "adopted")};
+    identify(context, json);
+    const char *problem = record_add(&record->process->contexts, json, context);
+    if (!problem)
+        context_count_memory(context, +1);
+    return problem;
+}
+
+const char *read_identity(const struct record *record) {
+    struct context *context = context_of(record);
+    if (context)
+        identify(context, record->json);
+    return NULL;
+}
+
+/* A record may cite a context whose own record was lost; its step is then dropped. */
+static struct step *add_step(const struct record *record, enum step_kind kind) {
+    struct step *step = pool_alloc(sizeof *step);
+    *step = (struct step){.event = record_event(record, record->json),
+                          .holder = field_text(record->json, "holder"),
+                          .kind = kind,
+                          .refused = field_flag(record->json, "refused")};
+    struct context *context = context_of(record);
+    if (context) {
+        *(context->last_step ? &context->last_step->next : &context->history) = step;
+        context->last_step = step;
+    }
+    return step;
+}
+
+const char *read_bound(const struct record *record) {
+    add_step(record, STEP_BOUND);
+    return NULL;
+}
+
+const char *read_worked(const struct record *record) {
+    struct context *context = context_of(record);
+    if (context && !context->worked) {
+        context->worked = true;
+        context->worked_at = record_time(record, record->json);
+    }
+    return NULL;
+}
+
+const char *read_end(const struct record *record) {
+    struct context *context = context_of(record);
+    if (!context || context->end)
+        return NULL;
+    context->end = add_step(record, STEP_ENDED);
+    context->end_duration = field_number(record->json, "duration");
+    context_count_memory(context, -1);
+    context->device->clearings += context->kind == CONTEXT_PRIMARY;
+    return NULL;
+}
+
+const char *read_retain(const struct record *record) {
+    const struct step *step = add_step(record, STEP_RETAINED);
+    int64_t id = field_number(record->json, "reference");
+    if (id == UNKNOWN)
+        return NULL;
+    struct device *device = record_device(record);
+    struct reference *reference = id_table_find(&record->process->references, id);
+    if (!reference) {
+        reference = pool_alloc(sizeof *reference);
+        id_table_add(&record->process->references, id, reference);
+    }
+    if (reference->device != device || reference->clearings != device->clearings)
+        *reference = (struct reference){step->event,        step->holder,      device,
+                                        context_of(record), device->clearings, 0};
+    reference->count++;
+    return NULL;
+}
+
+const char *read_release(const struct record *record) {
+    add_step(record, STEP_RELEASED);
+    struct reference *reference =
+        record_cited(&record->process->references, record->json, "reference");
+    if (reference && reference->count)
+        reference->count--;
+    return NULL;
+}
+
+const char *read_reset(const struct record *record) {
+    add_step(record, STEP_RESET);
+    record_device(record)->clearings++;
+    return NULL;
+}
