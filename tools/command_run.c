@@ -102,6 +102,16 @@ static bool record_ending(const struct settings *settings, struct outcome outcom
     return true;
 }
 
+/* A shell stops a script at Ctrl-C only if the command died of it; a status of 130 is not enough.
+ */
+static int end_as_if_killed(int signal) {
+    if (signal == SIGINT) {
+        pool_release();
+        raise(SIGINT);
+    }
+    return STATUS_SIGNAL_BASE + signal;
+}
+
 static int run_and_report(struct settings *settings) {
     char **program = settings->operands;
     const char *path = program_path(program[0]);
@@ -122,7 +132,7 @@ static int run_and_report(struct settings *settings) {
     struct report *report = record_ending(settings, outcome) ? report_load(settings) : NULL;
     int status = report ? report_write(report, stderr) : STATUS_BAD_INPUT;
     if (WIFSIGNALED(outcome.wait_status))
-        return STATUS_SIGNAL_BASE + WTERMSIG(outcome.wait_status);
+        return end_as_if_killed(WTERMSIG(outcome.wait_status));
     return WEXITSTATUS(outcome.wait_status) ? WEXITSTATUS(outcome.wait_status) : status;
 }
 

@@ -7,16 +7,17 @@
 #include <fcntl.h>
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
-/* A terminal signals the whole process group, so the program has had that one already.
- * The exception is a hang-up, which goes to the leader of the session alone. */
+/* A terminal signals the whole process group, so the program has had that one already, unless it
+ * has left the group, as timeout(1) does. A hang-up goes to the leader of the session alone. */
 static bool is_for_us_alone(const siginfo_t *signal, pid_t child) {
     if (signal->si_code == SI_KERNEL)
-        return signal->si_signo == SIGHUP && getsid(0) == getpid();
+        return getpgid(child) != getpgrp() || (signal->si_signo == SIGHUP && getsid(0) == getpid());
     return signal->si_pid != child;
 }
 
@@ -34,6 +35,13 @@ static int wait_forwarding(pid_t child, const sigset_t *awaited) {
     return status;
 }
 
+/* SIGKILL cannot be passed on, and an orphan would keep its GPU. */
+static void die_with(pid_t parent) {
+    prctl(PR_SET_PDEATHSIG, SIGKILL);
+    if (getppid() != parent)
+        raise(SIGKILL);
+}
+
 struct outcome launch(char *const *arguments) {
     int errors[2];
     if (pipe2(errors, O_CLOEXEC))
@@ -47,8 +55,10 @@ struct outcome launch(char *const *arguments) {
     struct sigaction inherited_action;
     sigaction(SIGCHLD, &(struct sigaction){.sa_handler = SIG_DFL}, &inherited_action);
 
+    pid_t parent = getpid();
     struct outcome outcome = {.pid = fork()};
     if (!outcome.pid) {
+        die_with(parent);
         sigaction(SIGCHLD, &inherited_action, NULL);
         sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
         execvp(arguments[0], arguments);

@@ -31,6 +31,11 @@ on_terminal() {
     python3 -c 'import pty, sys; pty.spawn(sys.argv[1:])' "$@"
 }
 
+# ctrl_c COMMAND...: runs it on a terminal, and types Ctrl-C once it has printed "ready".
+ctrl_c() {
+    python3 "$ROOT/tests/viewer/ctrl_c.py" "$@"
+}
+
 # await COMMAND...: repeats it until it succeeds.
 await() {
     until "$@" >/dev/null 2>&1; do sleep 0.05; done

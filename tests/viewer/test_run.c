@@ -68,6 +68,23 @@ Test(run, passes_a_signal_on_and_records_it) {
     expect_exactly("tail -qn1 ctxsan-reports/*", "{\"type\":\"ended\",\"signal\":15}");
 }
 
+Test(run, ctrl_c_gives_the_report_and_stops_the_script) {
+    expect_output("ctrl_c bash -c 'ctxsan run sh -c \"echo ready; exec cat\"; echo went on'", 0,
+                  "no process called CUDA");
+    expect_absent("went on");
+}
+
+Test(run, ctrl_c_reaches_a_program_in_a_group_of_its_own) {
+    expect_output("ctrl_c ctxsan run setsid sh -c 'echo ready; exec sleep 1000'", 0,
+                  "no process called CUDA");
+}
+
+/* The reader of the pipe sees its end only when the program is gone. */
+Test(run, the_program_does_not_outlive_a_killed_ctxsan) {
+    expect_output("ctxsan run sh -c 'kill -KILL $PPID; exec sleep 1000' | cat; echo gone", 0,
+                  "gone");
+}
+
 Test(run, from_a_path_that_ld_preload_cannot_hold) {
     given(SERVER " && mkdir 'a b:c' tmp && cp -r \"$STAGE\"/{bin,lib} 'a b:c' && "
                  "ln -s 'a b:c/bin/ctxsan' link");
