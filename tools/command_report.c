@@ -2,6 +2,7 @@
 
 #include "tools/formats/formats.h"
 #include "tools/log.h"
+#include "tools/preflight.h"
 #include "tools/status.h"
 
 #include <stdlib.h>
@@ -30,16 +31,19 @@ static int list_runs(const struct settings *settings) {
 int command_report(int count, char **arguments) {
     struct settings settings;
     settings_init(&settings);
-    if (!settings_parse(&settings, COMMAND_REPORT, count, arguments))
+    if (!read_environment(&settings) ||
+        !settings_parse(&settings, COMMAND_REPORT, count, arguments))
         return STATUS_BAD_INPUT;
     if (settings.help)
         return print_help("report");
-    if (!read_environment(&settings))
+    if (!preflight_report(&settings))
         return STATUS_BAD_INPUT;
     if (settings.list_runs)
         return list_runs(&settings);
     if (settings.follow)
         return follow(&settings);
     struct report *report = report_load(&settings);
+    if (report && !report->processes.count)
+        complain("found no log in %s", logs_place(&settings));
     return report ? report_write(report, stdout) : STATUS_BAD_INPUT;
 }

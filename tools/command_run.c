@@ -1,10 +1,10 @@
 #include "tools/commands.h"
 
 #include "tools/files.h"
-#include "tools/findings.h"
 #include "tools/formats/formats.h"
 #include "tools/launch.h"
 #include "tools/log.h"
+#include "tools/preflight.h"
 #include "tools/preload.h"
 #include "tools/status.h"
 
@@ -20,33 +20,6 @@
 
 static void complain_of_option(const char *line) {
     complain("%s", starts_with(line, "ctxsan: ") ? line + strlen("ctxsan: ") : line);
-}
-
-/* Whether `path`, which need not exist yet, can be written. With `parents` they can be missing. */
-static bool is_writable(const char *path, bool parents) {
-    if (!access(path, W_OK))
-        return true;
-    if (errno != ENOENT || !strcmp(path, "/"))
-        return false;
-    const char *parent = path_join(path, "..");
-    parent = *parent ? parent : ".";
-    return parents && strcmp(path, ".") != 0 ? is_writable(parent, true) : !access(parent, W_OK);
-}
-
-/* What would spoil the report is better found before a long run than after it. */
-static bool check_inputs(const struct settings *settings) {
-    const char *folder = settings->options.dir, *output = settings->output;
-    struct stat status;
-    if (!stat(folder, &status) && !S_ISDIR(status.st_mode))
-        return complain("cannot write logs to %s: it is not a folder", folder);
-    if (!is_writable(folder, true))
-        return complain("cannot write logs to %s: %s; choose another with --dir", folder,
-                        strerror(errno));
-    if (output && !stat(output, &status) && S_ISDIR(status.st_mode))
-        return complain("cannot write the report to %s: it is a folder", output);
-    if (output && strcmp(output, "-") != 0 && !is_writable(output, path_within(output, folder)))
-        return complain("cannot write the report to %s: %s", output, strerror(errno));
-    return report_judge(report_new(settings));
 }
 
 static void name_run(struct settings *settings) {
@@ -148,7 +121,7 @@ int command_run(int count, char **arguments) {
         return STATUS_BAD_INPUT;
     }
     options_init(&settings.options);
-    if (options_read(&settings.options, environ, complain_of_option) || !check_inputs(&settings) ||
+    if (options_read(&settings.options, environ, complain_of_option) || !preflight_run(&settings) ||
         !preload_shim())
         return STATUS_BAD_INPUT;
     name_run(&settings);

@@ -13,6 +13,12 @@ int open_regular(const char *path, struct stat *status) {
     return open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
+bool is_same_file(const char *path, const char *other) {
+    struct stat a, b;
+    return path && other && !stat(path, &a) && !stat(other, &b) && S_ISREG(a.st_mode) &&
+           a.st_dev == b.st_dev && a.st_ino == b.st_ino;
+}
+
 char *read_all(int fd, size_t limit, size_t *size) {
     if (fd < 0)
         return NULL;

@@ -8,6 +8,9 @@
 /* For paths that a log names: it will not wait on a pipe or open a device. Returns -1 if not. */
 int open_regular(const char *path, struct stat *status);
 
+/* Whether both name one regular file. Either may be NULL. */
+bool is_same_file(const char *path, const char *other);
+
 /* Reads to the end, adds a NUL and closes `fd`, which may be -1 from a failed open.
  * Returns NULL with errno set; EFBIG means more than `limit` bytes. */
 char *read_all(int fd, size_t limit, size_t *size);

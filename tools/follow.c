@@ -4,6 +4,7 @@
 #include "tools/describe.h"
 #include "tools/formats/formats.h"
 #include "tools/formats/text.h"
+#include "tools/log.h"
 #include "tools/status.h"
 
 #include <search.h>
@@ -86,7 +87,7 @@ static bool show_round(struct follower *follower, struct report *report) {
     if (is_running(report))
         show_live_contexts(follower, report);
     if (!report->processes.count && !follower->said_waiting)
-        complain("waiting for a process to call CUDA");
+        complain("waiting for a process to call CUDA and log to %s", logs_place(report->settings));
     follower->said_waiting = true;
     if (report->run && !follower->run)
         follower->run = strdup(report->run);

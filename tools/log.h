@@ -38,6 +38,9 @@ bool log_read_records(struct log *log, struct report *report);
 /* Every log in the folders and files that `settings` name, the oldest first. */
 bool logs_find(const struct settings *settings, struct log_list *logs);
 
+/* Where logs_find looks, for a message. */
+const char *logs_place(const struct settings *settings);
+
 /* Keeps those of the run, rank and process asked for, in the order of their ranks. */
 bool logs_choose(struct report *report, struct log_list *logs);
 

@@ -16,12 +16,6 @@ struct search {
     struct map seen;
 };
 
-static bool is_output(const struct settings *settings, const struct stat *status) {
-    struct stat output;
-    return settings->output && !stat(settings->output, &output) &&
-           output.st_dev == status->st_dev && output.st_ino == status->st_ino;
-}
-
 static bool add_log(struct search *search, const char *path, const struct stat *status,
                     bool named) {
     const uint64_t identity[] = {status->st_dev, status->st_ino};
@@ -34,7 +28,7 @@ static bool add_log(struct search *search, const char *path, const struct stat *
     const char *problem;
     enum log_opening opening = log_read_header(&log, path, &problem);
     if (opening == LOG_OPENED) {
-        if (is_output(search->settings, status))
+        if (is_same_file(path, search->settings->output))
             return complain("%s: the report would overwrite this log", path);
         log.named = named;
         ARRAY_ADD(*search->logs, log);
@@ -105,6 +99,14 @@ bool logs_find(const struct settings *settings, struct log_list *logs) {
             return false;
     ARRAY_SORT(*logs, by_start);
     return true;
+}
+
+const char *logs_place(const struct settings *settings) {
+    size_t count = 0;
+    while (settings->operands[count])
+        count++;
+    return count ? describe_command((const char *const *)settings->operands, count)
+                 : settings->options.dir;
 }
 
 struct run {

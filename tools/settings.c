@@ -1,10 +1,11 @@
 #include "tools/settings.h"
 
-#include "tools/files.h"
+#include "lib/origin.h"
 #include "tools/json_read.h"
 #include "tools/pool.h"
 
 #include <errno.h>
+#include <fnmatch.h>
 #include <getopt.h>
 #include <stdlib.h>
 #include <string.h>
@@ -120,6 +121,8 @@ static bool set_flag(struct settings *settings, enum flag_id id, const char *val
             return complain("--suppressions: more than %d files", MAX_SUPPRESSION_FILES);
         settings->suppressions[settings->suppression_count++] = value;
         break;
+    case FLAG_DIR:
+        return set_option(settings, OPTION_DIR, value);
     case FLAG_CHECKS:
         return set_option(settings, OPTION_CHECKS, value);
     case FLAG_RANK:
@@ -134,6 +137,18 @@ static bool set_flag(struct settings *settings, enum flag_id id, const char *val
     return choice >= 0;
 }
 
+/* A variable holds one value, so a flag that is given again must not silently drop the first. */
+static bool export_option(enum option_id id, const char *value, bool again) {
+    const struct option_info *option = &option_table[id];
+    if (again && id == OPTION_SUPPRESSIONS)
+        return complain(
+            "--suppressions: `run` takes one file; join them, or give them to `report`");
+    if (again && option->value && !strcmp(option->value, "LIST"))
+        value = pool_format("%s,%s", getenv(option->variable), value);
+    setenv(option->variable, value, true);
+    return true;
+}
+
 static void list_long_options(struct option *list, enum command command) {
     *list++ = (struct option){"help", no_argument, NULL, 'h'};
     for (int id = 0; id < FLAG_COUNT; id++)
@@ -146,18 +161,17 @@ static void list_long_options(struct option *list, enum command command) {
                                   NULL, FIRST_OPTION + id};
 }
 
-static enum format format_by_extension(const char *path) {
+static enum format format_by_name(const char *path) {
     static const struct {
-        const char *extension;
+        const char *pattern;
         enum format format;
-    } extensions[] = {{".trace.json", FORMAT_TRACE},
-                      {".sarif.json", FORMAT_SARIF},
-                      {".sarif", FORMAT_SARIF},
-                      {".json", FORMAT_JSON},
-                      {".html", FORMAT_HTML}};
-    for (size_t i = 0; path && i < COUNT_OF(extensions); i++)
-        if (ends_with(path, extensions[i].extension))
-            return extensions[i].format;
+    } names[] = {{"trace.json", FORMAT_TRACE},   {"*.trace.json", FORMAT_TRACE},
+                 {"*.sarif.json", FORMAT_SARIF}, {"*.sarif", FORMAT_SARIF},
+                 {"*.json", FORMAT_JSON},        {"*.html", FORMAT_HTML},
+                 {"*.htm", FORMAT_HTML}};
+    for (size_t i = 0; path && i < COUNT_OF(names); i++)
+        if (!fnmatch(names[i].pattern, path_base(path), FNM_CASEFOLD))
+            return names[i].format;
     return FORMAT_TEXT;
 }
 
@@ -166,6 +180,8 @@ static bool check_combination(const struct settings *settings) {
         return complain("--run and --all-runs exclude each other");
     if (settings->context != UNKNOWN && settings->format > FORMAT_JSON)
         return complain("--context is written as text or json");
+    if (settings->list_runs && (settings->format != FORMAT_TEXT || settings->output))
+        return complain("--list-runs prints text on standard output");
     if (settings->follow && settings->format != FORMAT_TEXT && !settings->output)
         return complain("--follow prints text; give -o FILE for the final report");
     return true;
@@ -176,7 +192,7 @@ bool settings_parse(struct settings *settings, enum command command, int count, 
     list_long_options(list, command);
     /* `run` stops at the program, whose flags are its own. */
     const char *letters = command == COMMAND_RUN ? "+:ho:" : ":ho:";
-    bool format_given = false;
+    bool format_given = false, given[OPTION_COUNT] = {0};
     optind = 0;
     for (int code; (code = getopt_long(count, arguments, letters, list, NULL)) != -1;) {
         const char *value = optarg ? optarg : "on";
@@ -185,9 +201,10 @@ bool settings_parse(struct settings *settings, enum command command, int count, 
         if (code == 'h') {
             settings->help = true;
         } else if (code >= FIRST_OPTION) {
-            if (!set_option(settings, code - FIRST_OPTION, value))
+            enum option_id id = code - FIRST_OPTION;
+            if (!set_option(settings, id, value) || !export_option(id, value, given[id]))
                 return false;
-            setenv(option_table[code - FIRST_OPTION].variable, value, true);
+            given[id] = true;
         } else if (code >= FIRST_FLAG) {
             if (!set_flag(settings, code - FIRST_FLAG, value))
                 return false;
@@ -202,7 +219,7 @@ bool settings_parse(struct settings *settings, enum command command, int count, 
     }
     settings->operands = arguments + optind;
     if (!format_given)
-        settings->format = format_by_extension(settings->output);
+        settings->format = format_by_name(settings->output);
     return check_combination(settings);
 }
 

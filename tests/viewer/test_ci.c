@@ -18,6 +18,8 @@ Test(ci, fail_then_baseline_then_only_the_new_fault) {
     expect_output("ctxsan run --baseline known.json ./app", 0, "0 errors",
                   "1 more in the baseline");
 
+    expect_output("ctxsan run --baseline <(cat known.json) ./app", 0, "1 more in the baseline");
+
     given("sed -i '1i\\\\n\\n' app.c && build renamed app.c -O2");
     expect_output("ctxsan run --baseline known.json ./renamed", 0, "1 more in the baseline");
     expect_exactly(

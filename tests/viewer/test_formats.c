@@ -119,6 +119,15 @@ Test(formats, a_job_is_merged) {
     expect_exactly("query '[.processes[].rank]' --rank 3 .", "[3]");
 }
 
+Test(formats, the_outputs_name_chooses) {
+    expect_exactly(
+        "for pair in A.HTML:html a.htm:html ./trace.json:trace a.trace.json:trace "
+        "backtrace.json:json "
+        "a.sarif.json:sarif a.json.txt:text; do ctxsan report -o ${pair%:*} \"$LOG\" 2>/dev/null; "
+        "ctxsan report --format ${pair#*:} \"$LOG\" | cmp - ${pair%:*}; done",
+        "");
+}
+
 Test(formats, colour_is_for_terminals) {
     expect_output("on_terminal ctxsan report \"$LOG\"", 0, "\033[1;31merror[");
     expect_output("NO_COLOR=1 on_terminal ctxsan report \"$LOG\"", 0, "error[");
@@ -131,4 +140,8 @@ Test(formats, a_failed_write_is_an_error) {
     expect_output("ctxsan report -o no/such/folder \"$LOG\"", 2, "no/such/folder");
     expect_output("cp \"$LOG\" a.jsonl; ctxsan report -o a.jsonl .", 2, "would overwrite this log");
     given("cmp a.jsonl \"$LOG\"");
+    expect_output(
+        "echo '*:x' >rules; ctxsan report --suppressions rules --gen-suppressions -o ./rules .", 2,
+        "would overwrite these suppressions");
+    expect_exactly("cat rules", "*:x");
 }

@@ -70,8 +70,8 @@ Test(reading, foreign_and_newer_files_are_refused_by_name) {
 }
 
 Test(reading, saw_nothing_is_not_clean) {
-    expect_output("ctxsan report", 3, "no process called CUDA");
-    expect_output("ctxsan report .", 3, "no process called CUDA");
+    expect_output("ctxsan report", 3, "found no log in ctxsan-reports", "no process called CUDA");
+    expect_output("ctxsan report .", 3, "found no log in .", "no process called CUDA");
     expect_output("ctxsan report misspelt", 2, "misspelt: No such file");
 }
 
@@ -84,6 +84,7 @@ Test(reading, runs_never_mix) {
     expect_exactly("query '.processes | length' a.jsonl z.jsonl ./a.jsonl", "2");
     expect_output("CTXSAN_DIR=. ctxsan report --list-runs", 0, "nightly  2025-10-09 08:53:20 UTC",
                   "later ", "python train.py");
+    expect_output("ctxsan report --list-runs --format json .", 2, "prints text");
     expect_output("ctxsan report --run other .", 2, "--list-runs");
 }
 

@@ -44,12 +44,38 @@ Test(run, refuses_to_start_on_bad_settings) {
         {"ctxsan run --baseline gone touch started", "gone"},
         {"ctxsan run -o no/folder/x touch started", "no/folder/x"},
         {"ctxsan run --dir /dev/null/x touch started", "/dev/null/x"},
+        {"ctxsan run --suppressions /dev/null --suppressions /dev/null touch started", "one file"},
+        {"ctxsan run --suppressions <(echo '*:*') touch started", "is a pipe"},
         {"ctxsan run --dir", "needs a value"},
         {"ctxsan run", "no program"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++)
         expect_output(cases[i][0], 2, cases[i][1]);
     expect_exactly("ls", "");
+}
+
+Test(run, a_list_given_twice_is_joined) {
+    expect_exactly("CTXSAN_FORBID=context ctxsan run --checks no-context=off --forbid init "
+                   "--checks context-leak=note "
+                   "printenv CTXSAN_CHECKS CTXSAN_FORBID 2>/dev/null",
+                   "no-context=off,context-leak=note\ninit");
+}
+
+Test(run, the_report_may_go_among_logs_that_never_come) {
+    expect_output("ctxsan run --dir logs -o logs/pages/report.html true", 3, "wrote");
+    given("test -s logs/pages/report.html");
+}
+
+Test(run, report_takes_the_same_dir_flag) {
+    given(SERVER " && ! printf + | ctxsan run --dir logs ./server");
+    expect_output("CTXSAN_DIR=other ctxsan report --dir logs", 1, "1 error");
+}
+
+Test(run, follow_refuses_what_would_fail_later) {
+    expect_output("ctxsan report --follow --suppressions <(echo '*:*')", 2, "is a pipe");
+    expect_output("ctxsan report --follow --baseline <(echo '{}')", 2, "is a pipe");
+    expect_output("ctxsan report --follow <(echo)", 2, "is a pipe");
+    expect_output("ctxsan report --follow -o no/folder/x", 2, "no/folder/x");
 }
 
 Test(run, reports_only_its_own_processes) {
@@ -75,13 +101,13 @@ Test(run, ctrl_c_gives_the_report_and_stops_the_script) {
 }
 
 Test(run, ctrl_c_reaches_a_program_in_a_group_of_its_own) {
-    expect_output("ctrl_c ctxsan run setsid sh -c 'echo ready; exec sleep 1000'", 0,
+    expect_output("ctrl_c ctxsan run setsid sh -c 'echo ready; exec sleep 200'", 0,
                   "no process called CUDA");
 }
 
 /* The reader of the pipe sees its end only when the program is gone. */
 Test(run, the_program_does_not_outlive_a_killed_ctxsan) {
-    expect_output("ctxsan run sh -c 'kill -KILL $PPID; exec sleep 1000' | cat; echo gone", 0,
+    expect_output("ctxsan run sh -c 'kill -KILL $PPID; exec sleep 200' | cat; echo gone", 0,
                   "gone");
 }
 

@@ -1,0 +1,8 @@
+/* What would spoil a report is better found before a long run than after it.
+ * Each complains and returns false, and may make the report's folder inside that of the logs. */
+#pragma once
+
+#include "tools/settings.h"
+
+bool preflight_run(const struct settings *settings);
+bool preflight_report(const struct settings *settings);
