@@ -35,10 +35,12 @@ static const cJSON *read_report(const char *path) {
         complain("%s: cannot read the baseline: %s", path, strerror(errno));
         return NULL;
     }
-    const cJSON *old = json_is_too_deep(text, size) ? NULL : json_parse(text, size);
+    bool too_deep = json_is_too_deep(text, size);
+    const cJSON *old = too_deep ? NULL : json_parse(text, size);
     int version = field_int(old, "version");
     if (!old)
-        complain("%s: not a baseline: it is not one JSON object in UTF-8", path);
+        complain("%s: not a baseline, which --format json writes: %s", path,
+                 too_deep ? "it is nested too deeply" : json_problem(text, size));
     else if (version > REPORT_VERSION)
         complain("%s: baseline version %d is from a newer ctxsan; this one reads version %d", path,
                  version, REPORT_VERSION);
@@ -65,6 +67,16 @@ static bool claim(struct old_finding *old, const struct finding *finding, const 
             return old->taken = true;
     }
     return false;
+}
+
+/* What a rule now hides is still there. */
+static void claim_suppressed(struct report *report, struct map *families) {
+    for (size_t i = 0; i < report->suppressed.count; i++) {
+        struct finding *finding = report->suppressed.items[i];
+        const char *family = pool_format(FAMILY_FORMAT, finding_family(report, finding));
+        finding->in_baseline = claim(*family_of(families, family), finding, NULL, SAME_FAMILY);
+        report->fixed -= finding->in_baseline;
+    }
 }
 
 bool baseline_apply(struct report *report, const char *path) {
@@ -97,5 +109,6 @@ bool baseline_apply(struct report *report, const char *path) {
             }
         }
     }
+    claim_suppressed(report, &families);
     return true;
 }

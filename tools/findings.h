@@ -3,6 +3,8 @@
 
 #include "tools/report.h"
 
+#include <inttypes.h>
+
 /* Adds the findings that lib/census.h draws from a process's whole story. */
 void findings_derive(struct report *report, const struct process *process);
 
@@ -16,8 +18,10 @@ void findings_finish(struct report *report);
 /* The stack of the event to blame; it may be empty. */
 const struct stack *finding_cause(struct report *report, const struct finding *finding);
 
-/* A fingerprint is a family, a dash and a number. One function's faults of one check are a family.
- */
+/* One function's faults of one check are a family. A fingerprint is that, a dash and a number. */
+uint64_t finding_family(struct report *report, const struct finding *finding);
+
+#define FAMILY_FORMAT "%016" PRIx64
 enum {
     FAMILY_LENGTH = 16
 };

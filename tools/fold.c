@@ -1,7 +1,6 @@
 /* Repeats of one fault, in a process and across a job, become one finding. */
 #include "tools/findings.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 const struct stack *finding_cause(struct report *report, const struct finding *finding) {
@@ -105,6 +104,12 @@ static uint64_t hash_function(uint64_t hash, const struct frame *frame) {
     return hash_text(hash, pool_format("%.*s", (int)strcspn(library, "."), library));
 }
 
+uint64_t finding_family(struct report *report, const struct finding *finding) {
+    const struct stack *cause = finding_cause(report, finding);
+    uint64_t family = hash_text(HASH_START, checks[finding->check].name);
+    return hash_function(hash_function(family, cause->site), cause->lead);
+}
+
 struct member {
     struct finding *finding;
     uint64_t family;
@@ -130,10 +135,8 @@ static void give_fingerprints(struct report *report) {
     for (size_t i = 0; i < report->findings.count; i++) {
         struct finding *finding = report->findings.items[i];
         const struct stack *cause = finding_cause(report, finding);
-        uint64_t family = hash_text(HASH_START, checks[finding->check].name);
-        family = hash_function(hash_function(family, cause->site), cause->lead);
         ARRAY_ADD(members, (struct member){finding,
-                                           family,
+                                           finding_family(report, finding),
                                            {place_of(cause->lead), place_of(cause->site),
                                             SEVERITY_ERROR - finding->severity}});
     }
@@ -141,8 +144,7 @@ static void give_fingerprints(struct report *report) {
     for (size_t i = 0, number = 0; i < members.count; i++) {
         const struct member *member = &members.items[i];
         number = i && member[-1].family == member->family ? number + 1 : 1;
-        member->finding->fingerprint =
-            pool_format("%0*" PRIx64 "-%zu", FAMILY_LENGTH, member->family, number);
+        member->finding->fingerprint = pool_format(FAMILY_FORMAT "-%zu", member->family, number);
     }
 }
 

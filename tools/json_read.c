@@ -74,6 +74,20 @@ const cJSON *json_parse(const char *text, size_t length) {
     return cJSON_IsObject(object) ? object : NULL;
 }
 
+const char *json_problem(const char *text, size_t length) {
+    if (!length)
+        return "it is empty";
+    if (memchr(text, '\0', length))
+        return "it holds NUL bytes; save it as UTF-8, not UTF-16";
+    const char *error = cJSON_GetErrorPtr();
+    if (!error)
+        return "it is not a JSON object";
+    size_t line = 1;
+    for (; text < error; text++)
+        line += *text == '\n';
+    return pool_format("line %zu is not valid JSON", line);
+}
+
 const cJSON *field(const cJSON *object, const char *name) {
     for (const cJSON *item = object ? object->child : NULL; item; item = item->next)
         if (item->string && item->string[0] == name[0] && !strcmp(item->string, name))

@@ -21,6 +21,9 @@ bool json_is_unclosed(const char *text, size_t length);
  * The result lasts until the next call. */
 const cJSON *json_parse(const char *text, size_t length);
 
+/* Why the last json_parse, which was of `text`, returned NULL. In the pool. */
+const char *json_problem(const char *text, size_t length);
+
 const cJSON *field(const cJSON *object, const char *name);
 const cJSON *field_items(const cJSON *object, const char *name); /* an array's first, or NULL */
 bool field_flag(const cJSON *object, const char *name);

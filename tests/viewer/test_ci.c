@@ -1,6 +1,8 @@
 /* Gating a build: --fail-on, baselines and suppressions. */
 #include "tests/viewer/shell.h"
 
+#include <stdlib.h>
+
 SHELL_SUITE(ci);
 
 #define FIRST_BUILD "cp \"$PROGRAMS/leaks.c\" app.c && build app app.c"
@@ -54,6 +56,13 @@ Test(ci, version_1_baseline_and_suppressions_still_work) {
                   "2 suppressed");
 }
 
+Test(ci, a_suppressed_fault_is_not_fixed) {
+    expect_exactly("query '[.summary.fixed, .summary.in_baseline, .suppressed[].new]' --baseline "
+                   "\"$SAMPLES/v1/baseline.json\" "
+                   "--suppressions \"$SAMPLES/v1/known.supp\" \"$LOG\"",
+                   "[0,1,false,false]");
+}
+
 Test(ci, a_baseline_saved_on_windows) {
     expect_output("sed '1s/^/\\xef\\xbb\\xbf/; s/$/\\r/' \"$SAMPLES/v1/baseline.json\" >b.json; "
                   "ctxsan report --baseline b.json \"$LOG\"",
@@ -65,6 +74,21 @@ Test(ci, a_bad_baseline_is_named) {
     expect_output("ctxsan report --baseline \"$LOG\" \"$LOG\"", 2, "train.jsonl: not a baseline");
     expect_output("echo '{\"version\": 2}' >b.json; ctxsan report --baseline b.json \"$LOG\"", 2,
                   "b.json: baseline version 2 is from a newer ctxsan");
+}
+
+Test(ci, a_baseline_that_is_not_json_says_why) {
+    static const char *const cases[][2] = {
+        {"sed '40i <<<<<<< HEAD'", "line 40 is not valid JSON"},
+        {"iconv -t UTF-16", "not UTF-16"},
+        {"head -c 0", "it is empty"},
+        {"jq .findings", "not a JSON object"},
+    };
+    for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
+        setenv("CHANGE", cases[i][0], true);
+        expect_output("eval \"$CHANGE\" <\"$SAMPLES/v1/baseline.json\" >b.json; ctxsan report "
+                      "--baseline b.json \"$LOG\"",
+                      2, "b.json: not a baseline", cases[i][1]);
+    }
 }
 
 Test(ci, rules_match_library_function_file_and_line) {
@@ -94,6 +118,12 @@ Test(ci, generated_suppressions_silence_the_run) {
         "\"$ROOT/tests/viewer/hostile-log.sh\" >a.jsonl; ctxsan report --gen-suppressions . "
         ">rules; CTXSAN_SUPPRESSIONS=rules ctxsan report .",
         0, "2 suppressed");
+}
+
+Test(ci, generated_rules_can_follow_an_unfinished_line) {
+    expect_output("printf context-leak:partition >rules; export CTXSAN_SUPPRESSIONS=rules; "
+                  "ctxsan report --gen-suppressions \"$LOG\" >>rules; ctxsan report \"$LOG\"",
+                  0, "2 suppressed");
 }
 
 Test(ci, a_bad_rule_is_named_by_file_and_line) {

@@ -82,6 +82,9 @@ Test(formats, sarif_points_into_the_checkout) {
                    "[.ruleId, .level, .occurrenceCount, (.locations[0].physicalLocation | "
                    ".artifactLocation.uri, .region.startLine == $line)]' out.sarif",
                    "[\"context-leak\",\"error\",3,\"my%20src/leaks.c\",true]");
+    expect_exactly(
+        "cd /; ctxsan report --format sarif \"$LOG\" | jq -r '.runs[0].originalUriBaseIds[].uri'",
+        "file:///");
 }
 
 Test(formats, hostile_names_stay_inert) {

@@ -202,7 +202,8 @@ void format_sarif(struct report *report, FILE *file) {
     if (report->cwd) {
         json_open_line(json, "originalUriBaseIds", '{');
         json_open(json, "SRCROOT", '{');
-        json_text(json, "uri", pool_format("file://%s/", percent_encode(report->cwd)));
+        const char *slash = ends_with(report->cwd, "/") ? "" : "/";
+        json_text(json, "uri", pool_format("file://%s%s", percent_encode(report->cwd), slash));
         json_close(json, '}');
         json_close(json, '}');
     }

@@ -49,6 +49,7 @@ void format_suppressions(struct report *report, FILE *file) {
         if (*seen)
             continue;
         *seen = report;
+        print_newline(&out); /* the file that this is added to may lack its last newline */
         print_line(&out, STYLE_PLAIN, "# %s: %s", lead ? describe_place(report, lead) : "no stack",
                    finding->message);
         print_line(&out, STYLE_PLAIN, "%s", rule);
