@@ -3,6 +3,8 @@
 FUZZ := $(BUILD)/fuzz
 FUZZ_CC ?= clang
 FUZZ_FLAGS ?= -seed=1 -runs=$(if $(filter log,$*),5000,100000)
+# Tracing every comparison of the byte loops takes much time, and strcmp is watched without it.
+FUZZ_COVERAGE := -fno-sanitize-coverage=trace-cmp
 FUZZ_TARGETS := log suppressions options
 FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 
@@ -10,7 +12,7 @@ FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
 fuzz: $(FUZZ_RUNS)
 
 fuzzers:
-	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CC=$(FUZZ_CC) CFLAGS='-O1 -g' \
+	@$(MAKE) --no-print-directory BUILD=$(FUZZ) CC=$(FUZZ_CC) CFLAGS='-O1 -g $(FUZZ_COVERAGE)' \
 		SANITIZE=fuzzer-no-link,address,undefined CPPFLAGS='$(CPPFLAGS) -DPOOL_SEPARATE_BLOCKS' \
 		$(addprefix $(FUZZ)/fuzzer-,$(FUZZ_TARGETS))
 

@@ -1,4 +1,5 @@
-/* Any bytes as a log, through the reader and every format; and as a baseline. */
+/* Any bytes as a log, through the reader and a format; or else as a baseline.
+ * Run it from the top of the checkout. */
 #include "tools/findings.h"
 #include "tools/formats/formats.h"
 
@@ -43,14 +44,22 @@ size_t LLVMFuzzerCustomMutator(uint8_t *data, size_t size, size_t capacity, unsi
     return total;
 }
 
-static void check_format(struct report *report, void (*format)(struct report *, FILE *),
-                         bool is_json) {
+static const struct format_info {
+    void (*write)(struct report *report, FILE *file);
+    bool is_json, one_context;
+} formats[] = {
+    {format_text, false, false}, {format_life, false, true},  {format_suppressions, false, false},
+    {format_html, false, false}, {format_trace, true, false}, {format_sarif, true, false},
+    {format_json, true, false},  {format_json, true, true},
+};
+
+static void check_format(struct report *report, const struct format_info *format) {
     char *text;
     size_t size;
     FILE *file = open_memstream(&text, &size);
-    format(report, file);
+    format->write(report, file);
     fclose(file);
-    if (memchr(text, '\033', size) || (is_json && !json_parse(text, size)))
+    if (memchr(text, '\033', size) || (format->is_json && !json_parse(text, size)))
         abort();
     free(text);
 }
@@ -64,20 +73,19 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     settings_init(&settings);
     settings.operands = (char *[]){path, NULL};
     settings.notes = true;
-    settings.full_stacks = size % 2;
+    /* Writing costs far more than reading, so an input's size picks one format and its flags. */
+    const struct format_info *format = &formats[size % COUNT_OF(formats)];
+    size_t flags = size / COUNT_OF(formats);
+    settings.full_stacks = flags & 1;
+    settings.baseline = flags & 2 ? "tests/viewer/samples/v1/baseline.json" : NULL;
+    settings.suppressions[0] = "tests/viewer/samples/v1/known.supp";
+    settings.suppression_count = (flags & 4) != 0;
+    settings.context = format->one_context ? 1 : UNKNOWN;
     struct report *report = report_load(&settings);
-    if (report) {
-        check_format(report, format_text, false);
-        check_format(report, format_html, false);
-        check_format(report, format_suppressions, false);
-        check_format(report, format_trace, true);
-        check_format(report, format_sarif, true);
-        check_format(report, format_json, true);
-        settings.context = 1;
-        check_format(report, format_life, false);
-    } else {
+    if (report)
+        check_format(report, format);
+    else
         baseline_apply(report_new(&settings), path);
-    }
     pool_release();
     close(fd);
     return 0;
