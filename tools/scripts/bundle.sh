@@ -6,16 +6,19 @@ set -euo pipefail
 tree=${1:?usage: bundle.sh TREE [CONDA_PREFIX]}
 conda=${2:-}
 documents=$tree/share/doc/ctxsan
+notice=$documents/THIRD-PARTY
 
 # Compiled in, so ldd does not show them.
 static_parts=(/usr/include/uthash.h /usr/include/libiberty/demangle.h)
 glibc_parts='^lib(c|m|dl|rt|pthread)\.so'
 
+# These two print the name of the folder that they make.
 copy_conda_licence() {
     local record unpacked
     record=$(grep -l "\"lib/$(basename "$1")\"" "$conda"/conda-meta/*.json) || return
     unpacked=$(sed -n 's/.*"extracted_package_dir": "\(.*\)",$/\1/p' "$record")
-    cp -RT "$unpacked/info/licenses" "$documents/licenses/$(basename "$record" .json)"
+    cp -RT "$unpacked/info/licenses" "$documents/licenses/$(basename "$record" .json)" || return
+    basename "$record" .json
 }
 
 copy_debian_licence() {
@@ -28,18 +31,31 @@ copy_debian_licence() {
     install -D -m 644 "/usr/share/doc/$owner/copyright" "$folder/copyright" || return
     # Debian's notices refer to the long licences without quoting them.
     { grep -oE '/usr/share/common-licenses/[A-Za-z0-9.-]*[A-Za-z0-9]' "$folder/copyright" || true; } |
-        sort -u | xargs -r cp -t "$folder"
+        sort -u | xargs -r cp -t "$folder" || return
+    basename "$folder"
+}
+
+lacks_licence() {
+    echo "bundle.sh: found no licence for $1; add it before passing this on" >&2
 }
 
 copy_licence() {
+    local copy=copy_debian_licence folder
     if [[ -n $conda && $1 == "$conda"/* ]]; then
-        copy_conda_licence "$1"
+        copy=copy_conda_licence
+    fi
+    if folder=$($copy "$1" 2>/dev/null); then
+        printf '  %-16s licenses/%s\n' "$(basename "$1")" "$folder" >>"$notice"
     else
-        copy_debian_licence "$1"
-    fi 2>/dev/null || echo "bundle.sh: found no licence for $1; add it before passing this on" >&2
+        lacks_licence "$1"
+    fi
 }
 
 mkdir -p "$tree/lib/ctxsan" "$documents/licenses"
+install -m 644 "$(dirname "$0")/third-party.txt" "$notice"
+# These licences must travel whole, and some packages only name them.
+cp /usr/share/common-licenses/{LGPL-2.1,LGPL-3,GPL-3} "$documents/licenses" 2>/dev/null ||
+    lacks_licence "elfutils and libiberty (LGPL-2.1, LGPL-3, GPL-3)"
 strip --strip-debug "$tree/bin/ctxsan" "$tree/lib/libctxsan.so"
 
 libraries=$(LD_LIBRARY_PATH=${conda:+$conda/lib} ldd "$tree/bin/ctxsan")

@@ -40,6 +40,17 @@ class Installed(Case):
         (destroy,) = [frame for frame in frames if frame["function"] == "close_client"]
         self.assertIn("cuCtxDestroy", SERVER.read_text().splitlines()[destroy["line"] - 1])
 
+    def assert_carries_licences(self, prefix):
+        documents = prefix / "share/doc/ctxsan"
+        notice = (documents / "THIRD-PARTY").read_text()
+        folders = dict(re.findall(r"^  (\S+) +(licenses/\S+)$", notice, re.MULTILINE))
+        bundled = self.files_under(prefix / "lib/ctxsan")
+        self.assertCountEqual(folders, [*bundled, "uthash.h", "demangle.h"])
+        for part, folder in folders.items():
+            self.assertTrue(self.files_under(documents / folder), part)
+        for name in ["LGPL-2.1", "LGPL-3", "GPL-3"]:
+            self.assertIn("GENERAL PUBLIC LICENSE", (documents / "licenses" / name).read_text())
+
     def assert_works(self, command, prefix):
         shim = Path(self.execute(command, "--print-preload").rstrip("\n"))
         self.assertEqual(shim.resolve(), (prefix / "lib/libctxsan.so").resolve())
@@ -75,6 +86,7 @@ class Tarball(Installed):
         tree = self.folder / "unpacked"
         tree.mkdir()
         self.execute("tar", "-C", tree, "--strip-components=1", "-xf", tarball)
+        self.assert_carries_licences(tree)
         return tree
 
     def unpack_for_oldest_glibc(self):
@@ -92,9 +104,6 @@ class Tarball(Installed):
         self.assertIn("libdw.so.1", libraries)
         for name, path in libraries.items():
             self.assertTrue(GLIBC_PARTS.match(name) or path.startswith(str(tree)), path)
-        licences = " ".join(self.files_under(tree / "share/doc/ctxsan/licenses"))
-        for part in ["libdw", "cjson", "libiberty", "uthash", "LGPL"]:
-            self.assertIn(part, licences)
 
     def test_asks_for_no_symbol_newer_than_the_documented_glibc(self):
         tree = self.unpack_for_oldest_glibc()
@@ -139,6 +148,7 @@ class Wheel(Installed):
         before = self.files_under(venv)
         self.execute(venv / "bin/pip", "install", "--quiet", requirement, timeout=900)
         self.assert_works(venv / "bin/ctxsan", venv)
+        self.assert_carries_licences(venv)
         self.execute(venv / "bin/pip", "uninstall", "--quiet", "--yes", "ctxsan")
         self.assertEqual(self.files_under(venv), before)
 
