@@ -52,7 +52,8 @@ demo: setup
 test: setup-test
 	@$(MAKE) --no-print-directory check
 
-run-demo: $(SHIM) $(CTXSAN) $(BUILD)/demo/server $(BUILD)/demo/find_gpu
+# All is built, so that `sudo make install` leaves nothing of root's in the build folder.
+run-demo: all $(BUILD)/demo/server $(BUILD)/demo/find_gpu
 	@tools/scripts/demo.sh $(BUILD)
 
 # Linked to the stand-in, whose soname is the real driver's, so it runs on either.
