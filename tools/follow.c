@@ -25,7 +25,7 @@ struct follower {
     void *shown_keys;
     uint64_t shown_table;
     char *run;
-    bool said_waiting;
+    bool began, named_run;
 };
 
 static volatile sig_atomic_t interrupted;
@@ -81,14 +81,25 @@ static bool is_running(const struct report *report) {
     return false;
 }
 
+/* A follower that starts just before its program may find an earlier run in the folder. */
+static void introduce(struct follower *follower, const struct report *report) {
+    if (!follower->began && !report->first)
+        complain("waiting for a process to call CUDA and log to %s", logs_place(report->settings));
+    else if (!follower->began && !is_running(report))
+        complain("this run has ended already; to wait for a new one, follow an empty folder");
+    follower->began = true;
+    if (report->first && !follower->named_run) {
+        text_run(&follower->out, report);
+        follower->named_run = true;
+    }
+}
+
 /* Returns false when there is nothing more to wait for. */
 static bool show_round(struct follower *follower, struct report *report) {
+    introduce(follower, report);
     show_new_findings(follower, report);
     if (is_running(report))
         show_live_contexts(follower, report);
-    if (!report->processes.count && !follower->said_waiting)
-        complain("waiting for a process to call CUDA and log to %s", logs_place(report->settings));
-    follower->said_waiting = true;
     if (report->run && !follower->run)
         follower->run = strdup(report->run);
     return !fflush(follower->out.file) && !interrupted && !report->damaged &&

@@ -98,7 +98,7 @@ int main(int count, char **arguments) {
         return STATUS_BAD_INPUT;
     }
     int status = dispatch(count - 1, arguments + 1);
-    if (fflush(stdout)) {
+    if ((fflush(stdout) || ferror(stdout)) && status != STATUS_BAD_INPUT) {
         complain("cannot write to standard output: %s", strerror(errno));
         status = STATUS_BAD_INPUT;
     }

@@ -140,6 +140,7 @@ Test(formats, colour_is_for_terminals) {
 
 Test(formats, a_failed_write_is_an_error) {
     expect_output("ctxsan report \"$LOG\" >/dev/full", 2, "No space left");
+    expect_output("ctxsan explain all >/dev/full", 2, "No space left");
     expect_output("ctxsan report -o no/such/folder \"$LOG\"", 2, "no/such/folder");
     expect_output("cp \"$LOG\" a.jsonl; ctxsan report -o a.jsonl .", 2, "would overwrite this log");
     given("cmp a.jsonl \"$LOG\"");

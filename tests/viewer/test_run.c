@@ -71,6 +71,11 @@ Test(run, report_takes_the_same_dir_flag) {
     expect_output("CTXSAN_DIR=other ctxsan report --dir logs", 1, "1 error");
 }
 
+Test(run, follow_says_when_it_finds_an_old_run) {
+    expect_output("ctxsan report --follow \"$LOG\"", 1, "has ended already", "run nightly, started",
+                  "2 errors");
+}
+
 Test(run, follow_refuses_what_would_fail_later) {
     expect_output("ctxsan report --follow --suppressions <(echo '*:*')", 2, "is a pipe");
     expect_output("ctxsan report --follow --baseline <(echo '{}')", 2, "is a pipe");

@@ -10,7 +10,7 @@ enum {
     MAX_CAVEATS = 20
 };
 
-static void print_run(const struct printer *out, const struct report *report) {
+void text_run(const struct printer *out, const struct report *report) {
     const struct process *first = report->first;
     print(out, STYLE_BOLD, "ctxsan report: ");
     print_line(out, STYLE_PLAIN, "%s", first->command);
@@ -92,7 +92,7 @@ static void print_next_step(const struct printer *out, const struct report *repo
 void format_text(struct report *report, FILE *file) {
     const struct printer out = printer_for(file, report->settings->colour);
     if (report->first)
-        print_run(&out, report);
+        text_run(&out, report);
     text_findings(&out, report);
     text_contexts(&out, report);
     struct table live = text_live_table(report);

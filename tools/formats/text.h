@@ -8,6 +8,9 @@
 void text_event(const struct printer *out, struct report *report, const struct process *process,
                 const char *role, const struct event *event);
 
+/* Which run it is. The report must have a process. */
+void text_run(const struct printer *out, const struct report *report);
+
 void text_finding(const struct printer *out, struct report *report, const struct finding *finding);
 void text_findings(const struct printer *out, struct report *report);
 void text_caveats(const struct printer *out, const struct report *report);
