@@ -160,7 +160,7 @@ def measure_memory(tools):
 
 
 def profile(tools, work, command):
-    workers = start_all({name: tools[name] for name in OURS[1:]}, command)
+    workers = start_all({name: tools[name] for name in OURS}, command)
     ask_all(workers, "launch")
     for name, worker in workers.items():
         worker.ask("profile")
