@@ -11,7 +11,7 @@
 #include <unistd.h>
 
 enum {
-    OWN_FRAMES = 12,     /* at most, in a build without optimisation */
+    OWN_FRAMES = 14,     /* at most, in a build without optimisation */
     EXIT_CODE_SIZE = 64, /* exit() is little more than a call */
     YIELDING = 500,      /* naps that a thread waits for a fork, which may be waiting for it */
     PATIENCE = 20000     /* naps that a fork waits for the unwinder */

@@ -27,3 +27,7 @@ static inline void *driver_function(enum entry entry) {
 
 /* Calls `entry` with the C types of the arguments given. */
 #define DRIVER_AS(entry, ...) ((int (*)(__VA_ARGS__))driver_function(entry))
+
+/* The same for a thread that has a record, which it gets only once the driver is attached. */
+#define ATTACHED_AS(entry, ...) \
+    ((int (*)(__VA_ARGS__))atomic_load_explicit(&driver_functions[entry], memory_order_relaxed))

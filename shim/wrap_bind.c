@@ -161,9 +161,6 @@ COLD int pop_with_care(enum entry entry, enum op op, uintptr_t *popped, struct c
     return finish_pop(entry, op, popped, caller, DRIVER_AS(entry, uintptr_t *)(popped));
 }
 
-/* A thread is hot only once the driver is attached. */
-#define ATTACHED(entry, type) ((int (*)(type))RELAXED_LOAD(driver_functions[entry]))
-
 HOT int bind(enum entry entry, enum op op, uintptr_t handle) {
     struct thread *thread = local.hot;
     if (LIKELY(thread && handle)) {
@@ -172,7 +169,7 @@ HOT int bind(enum entry entry, enum op op, uintptr_t handle) {
         if (LIKELY(site->epoch == RELAXED_LOAD(model.epoch) &&
                    (op == OP_SET || thread_depth(thread) < DEEP_STACK))) {
             binding word = site->word;
-            int result = ATTACHED(entry, uintptr_t)(handle);
+            int result = ATTACHED_AS(entry, uintptr_t)(handle);
             if (!LIKELY(result == RESULT_SUCCESS))
                 return bind_failed(entry, handle, CALLER, result);
             if (op == OP_PUSH)
@@ -191,7 +188,7 @@ HOT int pop(enum entry entry, uintptr_t *popped) {
     struct thread *thread = local.hot;
     if (!LIKELY(thread))
         return pop_with_care(entry, OP_POP, popped, CALLER);
-    int result = ATTACHED(entry, uintptr_t *)(popped);
+    int result = ATTACHED_AS(entry, uintptr_t *)(popped);
     const struct site *site = sites_slot(&thread->sites, capture_plain_place(CALLER, OP_POP), 0);
     unsigned depth = thread_depth(thread);
     const struct level *top = &thread->levels[depth];

@@ -34,11 +34,15 @@ INLINE void screen(struct screening *screening, enum role role, uintptr_t value)
         screening->new_event = (const uintptr_t *)value;
 }
 
+INLINE bool frees(unsigned flags) {
+    return flags & (CALL_FREES | CALL_UNLOADS);
+}
+
 INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t first) {
     struct thread *thread = local.ready;
     if (!LIKELY(thread && !screening->suspect))
         return false;
-    if (flags & (CALL_FREES | CALL_UNLOADS))
+    if (frees(flags))
         return screening->event && first && recent_remove(thread, first);
     return uses_work_is_clear(&model, thread, flags, screening->target) &&
            !uses_displaced_library(thread, flags, screening->target);
@@ -71,6 +75,17 @@ static __attribute__((noinline)) void after_free(struct freed freed, uintptr_t f
     unlock();
 }
 
+/* Returns `result`. */
+static __attribute__((noinline)) int finish(enum entry entry, const uintptr_t *new_event,
+                                            const uintptr_t *words, struct caller caller,
+                                            int result, bool explained) {
+    if (result == RESULT_SUCCESS && new_event)
+        wrap_made_event(entry, *new_event, caller);
+    else if (result != RESULT_SUCCESS || (entries[entry].flags & CALL_MAKES))
+        wrap_after(entry, words, caller, result, explained);
+    return result;
+}
+
 /* EACH(F, ARG(i, A), ARG(j, B)) is F(i, A) F(j, B). */
 #define ARG(index, role) (index, ROLE_##role)
 #define NO_ARGS (0, 0)
@@ -81,27 +96,34 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
 #define SCREEN(index, role) screen(&screening, role, a##index);
 #define STORE(index, role) words[index] = a##index;
 
+#define LOOK_AT(...)                  \
+    uintptr_t words[MAX_PARAMETERS];  \
+    struct screening screening = {0}; \
+    EACH(SCREEN, __VA_ARGS__)         \
+    EACH(STORE, __VA_ARGS__)
+
+/* The careful way is a function of its own, or the quick one would save registers for its sake. */
 #define CUSTOM(...)
-#define ENTRY(symbol, name, since, flags, signature, ...)                                       \
-    FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                            \
-        uintptr_t words[MAX_PARAMETERS];                                                        \
-        struct screening screening = {0};                                                       \
-        EACH(SCREEN, __VA_ARGS__)                                                               \
-        EACH(STORE, __VA_ARGS__)                                                                \
-        bool frees = (flags) & (CALL_FREES | CALL_UNLOADS);                                     \
-        bool passed = LIKELY(passes(&screening, flags, a0));                                    \
-        bool explained = !passed && wrap_before(ENTRY_##symbol, words, CALLER);                 \
-        struct freed freed =                                                                    \
-            frees && !passed ? before_free(ENTRY_##symbol, a0) : (struct freed){0};             \
-        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);       \
-        if (frees && !passed)                                                                   \
-            after_free(freed, a0, result);                                                      \
-        else if (frees && result != RESULT_SUCCESS && result_is_refusal(result) && local.ready) \
-            recent_restore(local.ready, a0);                                                    \
-        if (LIKELY(result == RESULT_SUCCESS) && screening.new_event)                            \
-            wrap_made_event(ENTRY_##symbol, *screening.new_event, CALLER);                      \
-        else if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                     \
-            wrap_after(ENTRY_##symbol, words, CALLER, result, explained);                       \
-        return result;                                                                          \
+#define ENTRY(symbol, name, since, flags, signature, ...)                                         \
+    static __attribute__((noinline)) int careful_##symbol(PARAMETERS_##signature,                 \
+                                                          struct caller caller) {                 \
+        LOOK_AT(__VA_ARGS__)                                                                      \
+        bool explained = wrap_before(ENTRY_##symbol, words, caller);                              \
+        struct freed freed = frees(flags) ? before_free(ENTRY_##symbol, a0) : (struct freed){0};  \
+        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);         \
+        if (frees(flags))                                                                         \
+            after_free(freed, a0, result);                                                        \
+        return finish(ENTRY_##symbol, screening.new_event, words, caller, result, explained);     \
+    }                                                                                             \
+    FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                              \
+        LOOK_AT(__VA_ARGS__)                                                                      \
+        if (!LIKELY(passes(&screening, flags, a0)))                                               \
+            return careful_##symbol(PASS_##signature, CALLER);                                    \
+        int result = ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);       \
+        if (frees(flags) && result != RESULT_SUCCESS && result_is_refusal(result) && local.ready) \
+            recent_restore(local.ready, a0);                                                      \
+        if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                            \
+            return finish(ENTRY_##symbol, screening.new_event, words, CALLER, result, false);     \
+        return RESULT_SUCCESS;                                                                    \
     }
 #include "shim/entry_points.def"
