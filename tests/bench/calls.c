@@ -27,8 +27,8 @@ enum {
 };
 
 static CUcontext contexts[CONTEXTS];
-static CUfunction kernel;
-static CUstream stream;
+static CUfunction kernels[CONTEXTS];
+static CUstream streams[CONTEXTS];
 
 static double now(void) {
     struct timespec time;
@@ -59,9 +59,16 @@ static void get(unsigned mask) {
 }
 
 static void launch(unsigned mask) {
-    (void)mask;
-    for (unsigned i = 0; i < BATCH; i++)
-        MUST(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, stream, NULL, NULL));
+    for (unsigned i = 1; i <= BATCH; i++) {
+        if (mask)
+            MUST(cuCtxSetCurrent(contexts[i & mask]));
+        MUST(cuLaunchKernel(kernels[i & mask], 1, 1, 1, 1, 1, 1, 0, streams[i & mask], NULL, NULL));
+    }
+}
+
+static void await_launches(unsigned mask) {
+    for (unsigned i = 0; i <= mask; i++)
+        MUST(cuStreamSynchronize(streams[i]));
 }
 
 static void event(unsigned mask) {
@@ -85,7 +92,7 @@ static void *time_work(void *argument) {
     MUST(cuCtxSetCurrent(contexts[0]));
     timing->work(timing->mask);
     if (timing->work == launch)
-        MUST(cuStreamSynchronize(stream));
+        await_launches(timing->mask);
     pthread_barrier_wait(timing->start);
     double spent = 0, calls = 0;
     while (spent < NANOSECONDS_EACH) {
@@ -95,7 +102,7 @@ static void *time_work(void *argument) {
         calls += BATCH;
         /* A full queue would time the GPU instead of the call. */
         if (timing->work == launch)
-            MUST(cuStreamSynchronize(stream));
+            await_launches(timing->mask);
     }
     timing->nanoseconds = spent / calls;
     return NULL;
@@ -126,7 +133,7 @@ static double profile_launches(void) {
         sampler_pause(false);
         launch(0);
         sampler_pause(true);
-        MUST(cuStreamSynchronize(stream));
+        await_launches(0);
     }
     sampler_stop();
     return 0;
@@ -138,6 +145,15 @@ static void create(CUcontext *context) {
 #else
     MUST(cuCtxCreate(context, 0, 0));
 #endif
+}
+
+static void open_context(int index) {
+    CUmodule module;
+    create(&contexts[index]);
+    MUST(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.address_size 64\n"
+                                   ".visible .entry nop(){ret;}\n"));
+    MUST(cuModuleGetFunction(&kernels[index], module, "nop"));
+    MUST(cuStreamCreate(&streams[index], CU_STREAM_NON_BLOCKING));
 }
 
 /* Destroys a context that owns things, so that there are dead handles to look out for, and
@@ -154,7 +170,7 @@ static double age(void) {
     MUST(cuMemAlloc(&memory, 4096));
     MUST(cuCtxDestroy(doomed));
     for (int i = 1; i < CONTEXTS; i++) {
-        create(&contexts[i]);
+        open_context(i);
         MUST(cuCtxPopCurrent(&doomed));
     }
     return 0;
@@ -212,13 +228,8 @@ static double answer(char *request) {
 }
 
 int main(void) {
-    CUmodule module;
     MUST(cuInit(0));
-    create(&contexts[0]);
-    MUST(cuModuleLoadData(&module, ".version 7.0\n.target sm_75\n.address_size 64\n"
-                                   ".visible .entry nop(){ret;}\n"));
-    MUST(cuModuleGetFunction(&kernel, module, "nop"));
-    MUST(cuStreamCreate(&stream, CU_STREAM_NON_BLOCKING));
+    open_context(0);
     for (char request[64]; fgets(request, sizeof request, stdin); fflush(stdout))
         printf("= %.3f\n", answer(request));
     for (int i = 0; i < CONTEXTS && contexts[i]; i++)

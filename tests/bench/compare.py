@@ -19,7 +19,7 @@ BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 CALLS = [str(BUILD / "tests/bench/calls")]
 STEPS = [sys.executable, str(HERE / "torch_step.py"), str(BUILD / "tests/bench/libsampler.so")]
 START_UP = [sys.executable, "-c", "import torch; torch.zeros(1).cuda()"]
-FRESH = ["push-pop", "push-pop threads", "set", "set threads", "get", "launch", "event"]
+FRESH = ["push-pop", "push-pop threads", "set", "set threads", "get", "event"]
 AGED = [*FRESH, "push-pop alternating", "set alternating"]
 OURS = ["native", "ctxsan", "CTXSAN_CUPTI=off"]
 CORES = sorted(os.sched_getaffinity(0))
@@ -100,7 +100,14 @@ def time_calls(workers, rounds):
 
 
 def time_launches(workers, rounds):
-    return take_turns(workers, ["launch"], 3 * rounds, ", alone")
+    return take_turns(workers, ["launch"], 3 * rounds, "")
+
+
+def time_aged_launches(workers, rounds):
+    ask_all(workers, "age")
+    # In this order, since alternating leaves no context idle.
+    session = take_turns(workers, ["launch"], 3 * rounds, ", after a destroy")
+    return {**session, **take_turns(workers, ["launch alternating"], 2 * rounds, ", after a destroy")}
 
 
 def time_steps(workers, rounds):
@@ -212,6 +219,7 @@ TOGETHER = min(5, max(1, len(CORES) // len(OURS)))
 TIMED = {
     "calls": Part(with_workers(CALLS, time_calls), OURS[:2], 1, 1, False),
     "launch": Part(with_workers(CALLS, time_launches), OURS, 4, TOGETHER, False),
+    "aged-launch": Part(with_workers(CALLS, time_aged_launches), OURS, 2, 1, False),
     "step": Part(with_workers(STEPS, time_steps), OURS, 3, TOGETHER, True),
     "start-up": Part(time_start_ups, OURS[:2], 3, 1, True),
 }
