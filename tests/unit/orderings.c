@@ -84,7 +84,7 @@ Test(orderings, another_thread_destroys_a_recent_event) {
     create(one, 0x1000);
     cr_assert(recent_add(&model, one, 0x2000, &event_create, 0));
     cr_assert_not(recent_remove(two, 0x2000));
-    resource_free(&model, HANDLE_EVENT, 0x2000);
+    resources_finish_free(&model, resource_free(&model, HANDLE_EVENT, 0x2000), false);
     destroy(one, 0x1000);
     cr_assert_null(resource_find(&model, 0x2000));
 }

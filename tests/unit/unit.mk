@@ -8,8 +8,11 @@ $(UNIT): $(UNIT_OBJECTS) $(LIB)
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcriterion -lcjson
 
+# Criterion passes a test that leaks, so any report that AddressSanitizer leaves fails the suite.
 test-unit: $(UNIT)
-	$(UNIT)
+	@rm -f $(UNIT).asan.*
+	ASAN_OPTIONS=log_path=$(UNIT).asan $(UNIT); status=$$?; \
+		! grep -s '' $(UNIT).asan.* && exit $$status
 
 # Holds shim/entry_points.def to the headers in use. Newer headers than it was made from may fail.
 .PHONY: check-entry-points
