@@ -154,3 +154,18 @@ Test(bounds, the_site_cache_grows_and_then_starts_afresh) {
     cr_assert_eq(sites_slot(&sites, 10000, 0x2000)->place, 0);
     sites_free(&sites);
 }
+
+/* Drivers hand out handles at a regular distance, which a weak hash may map onto few slots. */
+Test(bounds, few_live_handles_are_mistaken_for_dead_ones) {
+    const uintptr_t base = 0x7f0012340000, count = 1000;
+    for (uintptr_t stride = 8; stride <= 4096; stride += 8) {
+        unsigned mistaken = 0;
+        for (uintptr_t i = 0; i < count; i++)
+            model_suspect(&model, base + i * stride, +1);
+        for (uintptr_t i = count; i < 2 * count; i++)
+            mistaken += model_suspects(&model, base + i * stride);
+        for (uintptr_t i = 0; i < count; i++)
+            model_suspect(&model, base + i * stride, -1);
+        cr_assert_lt(mistaken, count / 20, "%u at a stride of %zu", mistaken, (size_t)stride);
+    }
+}
