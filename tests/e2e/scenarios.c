@@ -15,6 +15,12 @@ static const struct variation {
     {"green_stale_view", "cuMemAlloc -> 709\n"},
 };
 
+/* The real driver reads freed memory in these. That nearly always crashes it, but may not. */
+static bool may_survive(const char *name) {
+    return on_real_driver() &&
+           (!strcmp(name, "stream_outlives_context") || !strcmp(name, "graph_outlives_context"));
+}
+
 static const char *settled_part(const char *name, const char *answers) {
     for (size_t i = 0; i < COUNT(variations); i++) {
         const char *words = variations[i].settled_until, *found = strstr(answers, words);
@@ -47,10 +53,13 @@ static void check_scenario(const char *name, const char *findings) {
     expect_recorded_answers(name, stand_in, "the stand-in's answers");
 
     struct run *run = RUN("scenarios", name);
-    /* Real contexts are slow, so the driver runs alone only to tell whose fault a difference is. */
-    if (strcmp(answers_of(name, run), recorded_answers(name)) != 0)
+    if (may_survive(name) && run->status == 0) {
+        EXPECT(run, strstr(run->out, stand_in->out) == run->out);
+    } else if (strcmp(answers_of(name, run), recorded_answers(name)) != 0) {
+        /* Real contexts are slow, so the driver runs alone only to tell whose fault it is. */
         expect_recorded_answers(name, run_natively(run), "the driver's answers");
-    expect_recorded_answers(name, run, "the answers under the shim");
+        expect_recorded_answers(name, run, "the answers under the shim");
+    }
 
     expect_findings(run, findings);
     expect_stacks_start_at_calls(run);
@@ -76,7 +85,8 @@ Test(scenarios, programs_answers_and_rows_agree) {
 
 Test(scenarios, whole_story_is_out_before_a_crash) {
     struct run *run = RUN("scenarios stream_outlives_context");
-    expect_status(run, 128 + SIGSEGV);
+    if (run->status != 0 || !may_survive("stream_outlives_context"))
+        expect_status(run, 128 + SIGSEGV);
     EXPECT(run, count_with(records_of(run), "check", "use-after-destroy") == 1);
     static const char *const parts[] = {
         "cuStreamSynchronize", "cuStreamCreate",          "cuCtxDestroy",
