@@ -6,6 +6,7 @@ import importlib.util
 import os
 import random
 import shutil
+import signal
 import statistics
 import subprocess
 import sys
@@ -205,11 +206,13 @@ def compare(part, tools, options):
     regulars = {name: tools[name] for name in part.regulars}
     line_ups = [tools if index < options.rivals else regulars for index in range(options.sessions * part.sessions)]
     results = defaultdict(list)
-    for first in range(0, len(line_ups), part.together):
-        for session in part.time_sessions(line_ups[first:first + part.together], options.rounds):
-            for work, rounds in session.items():
-                results[work].append(rounds)
-    print_table(results, list(tools)[1:])
+    try:
+        for first in range(0, len(line_ups), part.together):
+            for session in part.time_sessions(line_ups[first:first + part.together], options.rounds):
+                for work, rounds in session.items():
+                    results[work].append(rounds)
+    finally:  # an interrupted part still shows its finished sessions
+        print_table(results, list(tools)[1:])
 
 
 # `regulars` join every session. `sessions` multiplies --sessions, where processes differ from each
@@ -233,6 +236,7 @@ def main():
     parser.add_argument("--rounds", type=int, default=5, help="turns within each")
     parser.add_argument("--rivals", type=int, default=3, help="sessions that the other tools join")
     options = parser.parse_args()
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part named {name}")
     with tempfile.TemporaryDirectory() as logs:
