@@ -21,11 +21,15 @@ bool uses_are_clear(struct model *model, struct thread *thread, const struct cal
 
 void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
                 enum clearance clearance) {
+    if (uses_cleared(model, thread, handle, clearance))
+        return;
     if (thread->cleared_epoch != RELAXED_LOAD(model->epoch)) {
         thread->cleared_epoch = RELAXED_LOAD(model->epoch);
         memset(thread->cleared, 0, sizeof thread->cleared);
     }
-    *uses_slot(thread, handle + clearance) = handle + clearance;
+    uintptr_t *slots = uses_slots(thread, handle + clearance);
+    memmove(slots + 1, slots, (CLEARED_WAYS - 1) * sizeof *slots);
+    slots[0] = handle + clearance;
 }
 
 /* Every use of what one call ended is a symptom of that call. */

@@ -11,17 +11,28 @@ enum clearance {
     CLEARED_KNOWN   /* a function whose owner is on record */
 };
 
-static inline uintptr_t *uses_slot(struct thread *thread, uintptr_t key) {
-    return &thread->cleared[(key * 0x9e3779b97f4a7c15ULL) >> 58];
+/* A key may be in any of a few slots, newest first. With only one, two contexts that a thread
+ * alternates between could evict each other at every call. */
+enum {
+    CLEARED_WAYS = 4
+};
+
+static inline uintptr_t *uses_slots(struct thread *thread, uintptr_t key) {
+    return &thread->cleared[(hash_mix(0, hash_mix(0, key)) >> 60) * CLEARED_WAYS];
 }
 
-_Static_assert(CLEARED_SLOTS == 1 << (64 - 58), "uses_slot takes the hash's top bits");
+_Static_assert(CLEARED_SLOTS == CLEARED_WAYS << (64 - 60), "uses_slots takes the hash's top bits");
 
 /* Lock-free. */
 static inline bool uses_cleared(struct model *model, struct thread *thread, uintptr_t handle,
                                 enum clearance clearance) {
-    return thread->cleared_epoch == RELAXED_LOAD(model->epoch) &&
-           *uses_slot(thread, handle + clearance) == handle + clearance;
+    if (thread->cleared_epoch != RELAXED_LOAD(model->epoch))
+        return false;
+    const uintptr_t *slots = uses_slots(thread, handle + clearance);
+    for (unsigned i = 0; i < CLEARED_WAYS; i++)
+        if (slots[i] == handle + clearance)
+            return true;
+    return false;
 }
 
 /* Lock-free: the context that the call works in is alive, and any first work is on record.

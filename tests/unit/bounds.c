@@ -3,6 +3,7 @@
 #include "lib/ending.h"
 #include "lib/resources.h"
 #include "lib/threads.h"
+#include "lib/uses.h"
 #include "tests/unit/fixture.h"
 
 TestSuite(bounds, .init = fixture_init, .fini = fixture_free);
@@ -168,4 +169,19 @@ Test(bounds, few_live_handles_are_mistaken_for_dead_ones) {
             model_suspect(&model, base + i * stride, -1);
         cr_assert_lt(mistaken, count / 20, "%u at a stride of %zu", mistaken, (size_t)stride);
     }
+}
+
+Test(bounds, eight_contexts_seldom_evict_each_other_from_a_threads_cache) {
+    struct thread *thread = new_thread();
+    const uintptr_t base = 0x55d012340000;
+    unsigned evictions = 0;
+    for (uintptr_t stride = 16; stride <= 16000; stride += 16) {
+        model_advance(&model);
+        cr_assert_not(uses_cleared(&model, thread, base, CLEARED_SOUND));
+        for (uintptr_t i = 0; i < 8; i++)
+            uses_clear(&model, thread, base + i * stride, CLEARED_SOUND);
+        for (uintptr_t i = 0; i < 8; i++)
+            evictions += !uses_cleared(&model, thread, base + i * stride, CLEARED_SOUND);
+    }
+    cr_assert_lt(evictions, 10);
 }
