@@ -27,8 +27,8 @@ CORES = sorted(os.sched_getaffinity(0))
 
 
 def environment(variables):
-    """A tool's variables shift the heap, by the same amount in every run, and that alone changes the
-    speed. Padding of a random length turns the bias into noise."""
+    """A tool's variables shift the heap, by the same amount in every run, which can change the speed
+    by itself. Padding of a random length turns that bias into noise."""
     return {**os.environ, **variables, "BENCH_PADDING": "x" * random.randrange(8192)}
 
 
