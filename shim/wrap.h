@@ -1,17 +1,19 @@
 /* What the wrappers share. */
 #pragma once
 
+#include "lib/resources.h"
 #include "shim/capture.h"
 #include "shim/driver.h"
 
 /* The two halves of every wrapper that comes from the table. The first returns whether it has
- * already accounted for a failure of the call. */
+ * already accounted for a failure of the call, and the second returns `result`. */
 bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller caller);
-void wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
-                bool explained);
+int wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
+               bool explained);
 
-/* In place of wrap_after, for a call that has made an event. */
-void wrap_made_event(enum entry entry, uintptr_t handle, struct caller caller);
+/* Between those halves, around a call that frees or unloads its first argument. */
+struct freed wrap_before_free(enum entry entry, uintptr_t first);
+void wrap_after_free(struct freed freed, uintptr_t first, int result);
 
 /* Explains a failure of a call on contexts themselves; `context` is its handle, or 0. */
 void wrap_failed(enum entry entry, uintptr_t context, struct caller caller, int result);

@@ -85,6 +85,33 @@ bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller cal
     return false;
 }
 
+struct freed wrap_before_free(enum entry entry, uintptr_t first) {
+    const struct call *call = &entries[entry];
+    enum handle_kind kind = (enum handle_kind)call->roles[0].role;
+    struct freed freed = {0};
+    if (!local.ready || local.locked)
+        return freed;
+    lock();
+    if (call->flags & CALL_UNLOADS)
+        freed = resources_unload_library(&model);
+    else if (kind != HANDLE_NONE && first > LAST_DEFAULT_STREAM)
+        freed = resource_free(&model, kind, first);
+    unlock();
+    return freed;
+}
+
+void wrap_after_free(struct freed freed, uintptr_t first, int result) {
+    /* A graph outlives its context, though it can no longer be instantiated. */
+    bool outlived = result == RESULT_SUCCESS && model_suspects(&model, first);
+    if (!(freed.records || outlived) || !local.ready || local.locked)
+        return;
+    lock();
+    resources_finish_free(&model, freed, result_is_refusal(result));
+    if (outlived)
+        resource_revive(&model, first);
+    unlock();
+}
+
 /* A getter hands out the same handle again and again, as often as once a launch. */
 static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t handle) {
     if (uses_cleared(&model, thread, handle, CLEARED_KNOWN))
@@ -128,11 +155,8 @@ static void record(struct thread *thread, const struct call *call, const struct 
 
 /* Events are made too often to unwind for. A library makes its events along with its memory,
  * though, so after an allocation from another stack they get a new one. */
-void wrap_made_event(enum entry entry, uintptr_t handle, struct caller caller) {
-    const struct call *call = &entries[entry];
-    struct thread *thread = local.ready;
-    if (!thread || local.locked)
-        return;
+static void record_event(struct thread *thread, const struct call *call, uintptr_t handle,
+                         struct caller caller) {
     binding word =
         capture_word(thread, caller, 0, tag_for(thread, call) + thread->last_made, FRESH_ONCE);
     if (!recent_add(&model, thread, handle, call, word))
@@ -214,19 +238,23 @@ static void explain(struct thread *thread, struct failure *failure, struct calle
     visit_end_locked(&visit);
 }
 
-void wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
-                bool explained) {
+int wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
+               bool explained) {
     const struct call *call = &entries[entry];
     struct thread *thread = local.ready;
     if (!thread || local.locked)
-        return;
+        return result;
     if (result == RESULT_SUCCESS) {
-        record_outputs(thread, entry, arguments, caller);
+        if (call->roles[0].role == ROLE_NEW_EVENT)
+            record_event(thread, call, *(const uintptr_t *)arguments[call->roles[0].index], caller);
+        else if (call->flags & CALL_MAKES)
+            record_outputs(thread, entry, arguments, caller);
     } else if (failure_matters(&model, call, result) && !explained) {
         struct failure failure = {.call = call, .result = result, .about_work = true};
         call_inputs(call, arguments, &failure.inputs);
         explain(thread, &failure, caller);
     }
+    return result;
 }
 
 void wrap_failed(enum entry entry, uintptr_t context, struct caller caller, int result) {

@@ -3,7 +3,6 @@
  * A row's roles are constants, so `screen` compiles to a few tests of just the arguments that are
  * handles. Only a call that fails them, fails, or makes or frees something leaves the wrapper. */
 #include "lib/recent.h"
-#include "lib/resources.h"
 #include "lib/uses.h"
 #include "shim/signatures.h"
 #include "shim/wrap.h"
@@ -15,7 +14,6 @@
 
 struct screening {
     uintptr_t target;
-    const uintptr_t *new_event;
     bool suspect, event;
 };
 
@@ -30,8 +28,6 @@ INLINE void screen(struct screening *screening, enum role role, uintptr_t value)
         screening->suspect |= model_suspects(&model, value);
     screening->suspect |= role == ROLE_KERNEL_PARAMS || role == ROLE_COPY_PEER;
     screening->event |= role == ROLE_EVENT;
-    if (role == ROLE_NEW_EVENT)
-        screening->new_event = (const uintptr_t *)value;
 }
 
 INLINE bool frees(unsigned flags) {
@@ -48,44 +44,6 @@ INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t 
            !uses_displaced_library(thread, flags, screening->target);
 }
 
-static __attribute__((noinline)) struct freed before_free(enum entry entry, uintptr_t first) {
-    const struct call *call = &entries[entry];
-    enum handle_kind kind = (enum handle_kind)call->roles[0].role;
-    struct freed freed = {0};
-    if (!local.ready || local.locked)
-        return freed;
-    lock();
-    if (call->flags & CALL_UNLOADS)
-        freed = resources_unload_library(&model);
-    else if (kind != HANDLE_NONE && first > LAST_DEFAULT_STREAM)
-        freed = resource_free(&model, kind, first);
-    unlock();
-    return freed;
-}
-
-static __attribute__((noinline)) void after_free(struct freed freed, uintptr_t first, int result) {
-    /* A graph outlives its context, though it can no longer be instantiated. */
-    bool outlived = result == RESULT_SUCCESS && model_suspects(&model, first);
-    if (!(freed.records || outlived) || !local.ready || local.locked)
-        return;
-    lock();
-    resources_finish_free(&model, freed, result_is_refusal(result));
-    if (outlived)
-        resource_revive(&model, first);
-    unlock();
-}
-
-/* Returns `result`. */
-static __attribute__((noinline)) int finish(enum entry entry, const uintptr_t *new_event,
-                                            const uintptr_t *words, struct caller caller,
-                                            int result, bool explained) {
-    if (result == RESULT_SUCCESS && new_event)
-        wrap_made_event(entry, *new_event, caller);
-    else if (result != RESULT_SUCCESS || (entries[entry].flags & CALL_MAKES))
-        wrap_after(entry, words, caller, result, explained);
-    return result;
-}
-
 /* EACH(F, ARG(i, A), ARG(j, B)) is F(i, A) F(j, B). */
 #define ARG(index, role) (index, ROLE_##role)
 #define NO_ARGS (0, 0)
@@ -96,34 +54,33 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
 #define SCREEN(index, role) screen(&screening, role, a##index);
 #define STORE(index, role) words[index] = a##index;
 
-#define LOOK_AT(...)                  \
-    uintptr_t words[MAX_PARAMETERS];  \
-    struct screening screening = {0}; \
-    EACH(SCREEN, __VA_ARGS__)         \
-    EACH(STORE, __VA_ARGS__)
-
 /* The careful way is a function of its own, or the quick one would save registers for its sake. */
 #define CUSTOM(...)
 #define ENTRY(symbol, name, since, flags, signature, ...)                                         \
     static __attribute__((noinline)) int careful_##symbol(PARAMETERS_##signature,                 \
                                                           struct caller caller) {                 \
-        LOOK_AT(__VA_ARGS__)                                                                      \
+        uintptr_t words[MAX_PARAMETERS];                                                          \
+        EACH(STORE, __VA_ARGS__)                                                                  \
         bool explained = wrap_before(ENTRY_##symbol, words, caller);                              \
-        struct freed freed = frees(flags) ? before_free(ENTRY_##symbol, a0) : (struct freed){0};  \
+        struct freed freed =                                                                      \
+            frees(flags) ? wrap_before_free(ENTRY_##symbol, a0) : (struct freed){0};              \
         int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);         \
         if (frees(flags))                                                                         \
-            after_free(freed, a0, result);                                                        \
-        return finish(ENTRY_##symbol, screening.new_event, words, caller, result, explained);     \
+            wrap_after_free(freed, a0, result);                                                   \
+        return wrap_after(ENTRY_##symbol, words, caller, result, explained);                      \
     }                                                                                             \
     FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                              \
-        LOOK_AT(__VA_ARGS__)                                                                      \
+        uintptr_t words[MAX_PARAMETERS];                                                          \
+        struct screening screening = {0};                                                         \
+        EACH(SCREEN, __VA_ARGS__)                                                                 \
+        EACH(STORE, __VA_ARGS__)                                                                  \
         if (!LIKELY(passes(&screening, flags, a0)))                                               \
             return careful_##symbol(PASS_##signature, CALLER);                                    \
         int result = ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);       \
         if (frees(flags) && result != RESULT_SUCCESS && result_is_refusal(result) && local.ready) \
             recent_restore(local.ready, a0);                                                      \
         if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                            \
-            return finish(ENTRY_##symbol, screening.new_event, words, CALLER, result, false);     \
+            return wrap_after(ENTRY_##symbol, words, CALLER, result, false);                      \
         return RESULT_SUCCESS;                                                                    \
     }
 #include "shim/entry_points.def"
