@@ -11,6 +11,11 @@ static inline uint64_t hash_mix(uint64_t seed, uint64_t value) {
     return product ^ product >> 32;
 }
 
+/* Take its top bits. One round would send handles at some regular distances to a few slots. */
+static inline uint64_t hash_handle(uintptr_t handle) {
+    return hash_mix(0, hash_mix(0, handle));
+}
+
 static inline uint64_t hash_bytes(const void *data, size_t size) {
     uint64_t hash = size;
     for (const char *bytes = data; size;) {

@@ -201,9 +201,8 @@ const char *library_name(const struct library *library);
 /* Counts a dead handle in (+1) or out (-1). */
 void model_suspect(struct model *model, uintptr_t handle, int change);
 
-/* One multiplication would send handles at some regular distances to the same few slots. */
 static inline size_t suspect_slot(uintptr_t handle) {
-    return hash_mix(0, hash_mix(0, handle)) >> 48;
+    return hash_handle(handle) >> 48;
 }
 
 /* Lock-free. */

@@ -18,7 +18,7 @@ enum {
 };
 
 static inline uintptr_t *uses_slots(struct thread *thread, uintptr_t key) {
-    return &thread->cleared[(hash_mix(0, hash_mix(0, key)) >> 60) * CLEARED_WAYS];
+    return &thread->cleared[(hash_handle(key) >> 60) * CLEARED_WAYS];
 }
 
 _Static_assert(CLEARED_SLOTS == CLEARED_WAYS << (64 - 60), "uses_slots takes the hash's top bits");
