@@ -56,6 +56,12 @@ class Case(unittest.TestCase):
         if not shutil.which(program):
             self.skipTest(f"{program} is not installed: `make setup-all` gets it")
 
+    def libpythons(self, versions="3.1*"):
+        libraries = sorted(DEPS.glob(f"python/{versions}/lib/libpython3.*.so.1.0"))
+        if not libraries:
+            self.skipTest("no libpython: `make setup-clients` gets it if micromamba is installed")
+        return libraries
+
     def execute(self, *command, status=0, timeout=120, **variables):
         """Runs a command in the test's folder, and returns its standard output."""
         done = subprocess.run(

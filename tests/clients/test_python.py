@@ -3,7 +3,7 @@
 import os
 import shutil
 
-from support import BUILD, CTXSAN, DEPS, HERE, Case, conda_python, for_each_python, line_of
+from support import BUILD, CTXSAN, HERE, Case, conda_python, for_each_python, line_of
 
 FAULTS = HERE / "python/faults.py"
 FORKING = HERE / "python/forking"
@@ -84,10 +84,7 @@ class Frames:
 
 class Embedder(Case):
     def test_state_lent_to_another_thread_is_not_read(self):
-        libraries = sorted(DEPS.glob("python/3.1*/lib/libpython3.*.so.1.0"))
-        if not libraries:
-            self.skipTest("no libpython: `make setup-clients` gets it if micromamba is installed")
-        for library in libraries:
+        for library in self.libpythons():
             with self.subTest(library.name):
                 report = self.check(BUILD / "clients/lender", library, status=1)
                 stack = self.sole_finding(report, "context-leak", "error")["events"][0]["stack"]

@@ -2,11 +2,10 @@
 
 import shutil
 
-from support import BUILD, DEPS, HERE, Case, conda_python, for_each_python, line_of
+from support import BUILD, HERE, Case, conda_python, for_each_python, line_of
 
 CASES = HERE / "walker/cases.py"
 PROBE = BUILD / "clients/libprobe.so"
-NO_LIBPYTHON = "no libpython: `make setup-clients` gets it if micromamba is installed"
 
 
 @for_each_python
@@ -19,10 +18,7 @@ class Walker:
         self.assertEqual((ours, supported), (theirs, "True"))
 
     def test_another_releases_libpython_is_not_taken_for_the_running_one(self):
-        libraries = sorted(DEPS.glob("python/3.1[02]/lib/libpython3.*.so.1.0"))
-        if not libraries:
-            self.skipTest(NO_LIBPYTHON)
-        for library in libraries:
+        for library in self.libpythons("3.1[02]"):
             with self.subTest(library.name):
                 self.assertEqual(self.case("second_interpreter", library), "")
 
@@ -67,10 +63,7 @@ class Unsupported(Case):
 
 class Embedded(Case):
     def test_interpreter_that_comes_and_goes(self):
-        libraries = sorted(DEPS.glob("python/3.1*/lib/libpython3.*.so.1.0"))
-        if not libraries:
-            self.skipTest(NO_LIBPYTHON)
-        for library in libraries:
+        for library in self.libpythons():
             with self.subTest(library.name):
                 stages = self.execute(BUILD / "clients/embedder", library).splitlines()
                 self.assertEqual(
