@@ -32,7 +32,7 @@ static bool asked_by_next(enum entry entry, const void *caller) {
     return next != driver_export(entry) && in_one_object(next, caller);
 }
 
-/* A tool such as Nsight Compute answers look-ups with its own function; ours then calls that. */
+/* A profiler may answer look-ups with its own function; ours then calls that. */
 static void *wrap_foreign(enum entry entry, void *address) {
     driver_functions[entry] = address;
     return (void *)entry_wrappers[entry];

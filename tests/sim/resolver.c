@@ -3,7 +3,7 @@
 
 #include <string.h>
 
-/* Nsight Compute makes the driver answer with the profiler's own functions. A preload that defines
+/* A profiler may make the driver answer with its own functions. A preload that defines
  * this does likewise; `row` counts the rows of functions.def. */
 __attribute__((weak)) void *profiler_substitute(size_t row, void *address);
 
