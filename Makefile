@@ -17,9 +17,9 @@ CTXSAN := $(BUILD)/bin/ctxsan
 SIM := $(BUILD)/sim/libcuda.so.1
 LIB := $(BUILD)/obj/libctxsan-model.a
 
-LIB_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/*.c))
-SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard shim/*.c)) \
-	$(BUILD)/obj/shim/$(ARCH)/dlsym.o
+LIB_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard lib/*/*.c))
+SHIM_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard shim/*/*.c)) \
+	$(BUILD)/obj/shim/wrap/dlsym_$(ARCH).o
 
 .PHONY: all shim clean
 .DELETE_ON_ERROR:
@@ -38,22 +38,23 @@ $(LIB_OBJECTS) $(SHIM_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden -fno-p
 	-fasynchronous-unwind-tables
 
 # The router runs inside a sanitizer's own start-up, when nothing instrumented may run yet.
-$(BUILD)/obj/shim/route.o: OBJECT_FLAGS += -fno-sanitize=all -fno-builtin
+$(BUILD)/obj/shim/host/route.o $(BUILD)/obj/shim/wrap/route.o: OBJECT_FLAGS += \
+	-fno-sanitize=all -fno-builtin
 
 $(LIB): $(LIB_OBJECTS)
 	rm -f $@
 	$(AR) rcs $@ $^
 
 # -Bsymbolic keeps the table of wrappers pointing at ours, whatever the program defines.
-$(SHIM): $(SHIM_OBJECTS) $(LIB) shim/exports.map
+$(SHIM): $(SHIM_OBJECTS) $(LIB) shim/wrap/exports.map
 	@mkdir -p $(@D)
 	$(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(SHIM_OBJECTS) $(LIB) \
-		-Wl,-soname,libctxsan.so,--version-script=shim/exports.map,--build-id \
+		-Wl,-soname,libctxsan.so,--version-script=shim/wrap/exports.map,--build-id \
 		-Wl,-Bsymbolic,-z,now,-z,nodelete,-z,noexecstack,--as-needed -ldl -pthread
 
 clean:
 	rm -rf $(BUILD)
 
--include tools/setup.mk tools/tools.mk tools/package.mk
--include tests/sim/sim.mk tests/tests.mk tests/gpu/gpu.mk tests/bench/bench.mk tests/fuzz/fuzz.mk
+-include tools/setup.mk tools/ctxsan/ctxsan.mk tools/package.mk
+-include tools/sim/sim.mk tests/tests.mk tests/gpu/gpu.mk tests/bench/bench.mk tests/fuzz/fuzz.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

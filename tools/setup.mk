@@ -54,7 +54,7 @@ test: setup-test
 
 # All is built, so that `sudo make install` leaves nothing of root's in the build folder.
 run-demo: all $(BUILD)/demo/server $(BUILD)/demo/find_gpu
-	@tools/scripts/demo.sh $(BUILD)
+	@tools/demo/demo.sh $(BUILD)
 
 # Linked to the stand-in, whose soname is the real driver's, so it runs on either.
 $(BUILD)/demo/server: tools/demo/server.c $(SIM)

@@ -1,9 +1,9 @@
-#include "lib/current.h"
+#include "lib/checks/checks.h"
 
-#include "lib/contexts.h"
-#include "lib/findings.h"
-#include "lib/story.h"
-#include "lib/threads.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/print.h"
+#include "lib/model/contexts.h"
+#include "lib/model/threads.h"
 
 #include <stdio.h>
 
@@ -15,7 +15,7 @@ struct holders {
     unsigned count;
     struct holder {
         const struct thread *thread;
-        struct level level; /* a copy, since the thread runs on */
+        struct stack_slot slot; /* a copy, since the thread runs on */
         bool on_top;
     } items[THREADS_SHOWN];
 };
@@ -25,9 +25,9 @@ static void look(struct model *model, struct thread *thread, const struct contex
                  unsigned from, unsigned down_to, struct holders *holders) {
     for (unsigned depth = from; depth && depth >= down_to; depth--) {
         struct holder holder = {.thread = thread, .on_top = depth == from};
-        level_bind(&holder.level, RELAXED_LOAD(thread->levels[depth].handle),
-                   RELAXED_LOAD(thread->levels[depth].bound));
-        if (context_of_level(model, &holder.level) != context)
+        slot_bind(&holder.slot, RELAXED_LOAD(thread->slots[depth].handle),
+                  RELAXED_LOAD(thread->slots[depth].bound));
+        if (context_of_slot(model, &holder.slot) != context)
             continue;
         if (thread_is_live(model, thread) && holders->count++ < THREADS_SHOWN)
             holders->items[holders->count - 1] = holder;
@@ -50,17 +50,17 @@ static void report(struct model *model, enum severity severity, const struct eve
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_DESTROY_WHILE_CURRENT, severity, event->stack))
         return;
-    finding_tell(&finding, how, event, context);
+    finding_add_event(&finding, how, event, context);
     for (unsigned i = 0; i < holders->count && i < THREADS_SHOWN; i++)
-        finding_tell_bound(&finding, holders->items[i].thread, &holders->items[i].level);
-    finding_tell_created(&finding, context);
+        finding_add_bound(&finding, holders->items[i].thread, &holders->items[i].slot);
+    finding_add_created(&finding, context);
     char label[THREAD_LABEL_SIZE], more[40] = "";
     if (holders->count > 1)
         snprintf(more, sizeof more, " and %u more", holders->count - 1);
     finding_close(&finding, help, "%scontext #%u was %s while %s thread %s%s",
                   context->kind == CONTEXT_PRIMARY ? "primary " : "", context->id, how,
                   holders->items[0].on_top ? "current on" : "on the stack of",
-                  story_thread(&holders->items[0].thread->actor, label), more);
+                  thread_label(&holders->items[0].thread->who, label), more);
 }
 
 void current_check_destroy(struct model *model, struct thread *caller, struct context *context,
@@ -74,7 +74,7 @@ void current_check_destroy(struct model *model, struct thread *caller, struct co
         return;
     }
     unsigned depth = thread_depth(caller);
-    bool popped = pops && context_of_level(model, thread_top(caller)) == context;
+    bool popped = pops && context_of_slot(model, thread_top(caller)) == context;
     look(model, caller, context, depth - popped, depth - popped, &holders);
     if (holders.count) {
         report(model, SEVERITY_ERROR, event, "destroyed", context, &holders,

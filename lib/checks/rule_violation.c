@@ -1,14 +1,14 @@
-#include "lib/rules.h"
+#include "lib/checks/rules.h"
 
-#include "lib/contexts.h"
-#include "lib/findings.h"
+#include "lib/findings/findings.h"
+#include "lib/model/contexts.h"
 
 static bool open_rule(struct finding *finding, struct model *model, enum option_id rule,
                       const char *role, const struct event *event) {
     if (!finding_open(finding, model, CHECK_RULE_VIOLATION, SEVERITY_ERROR,
                       (uint64_t)rule << 32 | event->stack))
         return false;
-    finding_tell(finding, role, event, NULL);
+    finding_add_event(finding, role, event, NULL);
     return true;
 }
 
@@ -63,7 +63,7 @@ static void check_count(struct model *model, const struct event *event) {
     if (most < 0 || alive < most ||
         !open_rule(&finding, model, OPTION_MAX_CONTEXTS, "opened", event))
         return;
-    finding_tell_created(&finding, newest);
+    finding_add_created(&finding, newest);
     finding_close(&finding, "share one context, or end another before opening this one",
                   "%ld contexts would be alive at once; CTXSAN_MAX_CONTEXTS allows %ld", alive + 1,
                   most);

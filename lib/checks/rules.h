@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 void rules_check_init(struct model *model, const struct event *event);
 void rules_check_context(struct model *model, const struct event *event, int device);

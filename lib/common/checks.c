@@ -1,10 +1,10 @@
-#include "lib/checks.h"
+#include "lib/common/checks.h"
 
 #include <strings.h>
 
 const struct check_info checks[CHECK_COUNT] = {
 #define CHECK(id, name, severity, summary) {name, SEVERITY_##severity, summary},
-#include "lib/checks.def"
+#include "lib/common/checks.def"
 #undef CHECK
 };
 

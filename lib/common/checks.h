@@ -13,7 +13,7 @@ enum severity {
 
 enum check {
 #define CHECK(id, name, severity, summary) CHECK_##id,
-#include "lib/checks.def"
+#include "lib/common/checks.def"
 #undef CHECK
     CHECK_COUNT
 };

@@ -1,7 +1,7 @@
 /* uthash and utlist, set to use the model's memory and to survive the lack of it. */
 #pragma once
 
-#include "lib/memory.h"
+#include "lib/common/memory.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "lib/memory.h"
+#include "lib/common/memory.h"
 
 #include <errno.h>
 #include <stdlib.h>

@@ -1,6 +1,6 @@
-#include "lib/options.h"
+#include "lib/common/options.h"
 
-#include "lib/text.h"
+#include "lib/common/text.h"
 
 #include <string.h>
 #include <strings.h>
@@ -9,7 +9,7 @@
 
 const struct option_info option_table[OPTION_COUNT] = {
 #define OPTION(id, flag, value, fallback, meaning) {PREFIX #id, flag, value, fallback, meaning},
-#include "lib/options.def"
+#include "lib/common/options.def"
 #undef OPTION
 };
 
@@ -251,7 +251,7 @@ static const char *parse_MAX_CONTEXTS(struct options *options, struct word value
 
 static const char *(*const parsers[OPTION_COUNT])(struct options *, struct word) = {
 #define OPTION(id, flag, value, fallback, meaning) parse_##id,
-#include "lib/options.def"
+#include "lib/common/options.def"
 #undef OPTION
 };
 

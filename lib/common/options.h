@@ -1,7 +1,7 @@
 /* The CTXSAN_* settings, parsed without allocating, so that the shim and the command agree. */
 #pragma once
 
-#include "lib/checks.h"
+#include "lib/common/checks.h"
 
 #include <limits.h>
 #include <stddef.h>
@@ -9,7 +9,7 @@
 
 enum option_id {
 #define OPTION(id, flag, value, fallback, meaning) OPTION_##id,
-#include "lib/options.def"
+#include "lib/common/options.def"
 #undef OPTION
     OPTION_COUNT
 };

@@ -1,4 +1,4 @@
-#include "lib/origin.h"
+#include "lib/common/origin.h"
 
 #include <stdio.h>
 #include <string.h>

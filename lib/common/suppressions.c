@@ -1,4 +1,4 @@
-#include "lib/suppressions.h"
+#include "lib/common/suppressions.h"
 
 #include <string.h>
 

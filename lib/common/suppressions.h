@@ -1,7 +1,7 @@
 /* Suppression files: `check:pattern` lines. Nothing here allocates, as the shim uses it too. */
 #pragma once
 
-#include "lib/checks.h"
+#include "lib/common/checks.h"
 
 #include <stddef.h>
 

@@ -1,4 +1,4 @@
-#include "lib/text.h"
+#include "lib/common/text.h"
 
 #include <stdint.h>
 #include <stdio.h>

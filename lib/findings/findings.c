@@ -1,10 +1,10 @@
-#include "lib/findings.h"
+#include "lib/findings/findings.h"
 
-#include "lib/contexts.h"
-#include "lib/story.h"
-#include "lib/suppressions.h"
-#include "lib/threads.h"
-#include "lib/trace.h"
+#include "lib/common/suppressions.h"
+#include "lib/findings/print.h"
+#include "lib/model/contexts.h"
+#include "lib/model/threads.h"
+#include "lib/model/trace.h"
 
 #include <stdio.h>
 
@@ -84,44 +84,45 @@ void finding_cite(struct finding *finding, struct context *context) {
         finding->contexts[finding->context_count++] = context;
 }
 
-void finding_tell(struct finding *finding, const char *role, const struct event *event,
-                  struct context *context) {
+void finding_add_event(struct finding *finding, const char *role, const struct event *event,
+                       struct context *context) {
     finding_cite(finding, context);
-    if (!event->call || finding->told_count == MAX_TOLD)
+    if (!event->call || finding->event_count == MAX_FINDING_EVENTS)
         return;
-    struct told *told = &finding->told[finding->told_count++];
-    snprintf(told->role, sizeof told->role, "%s", role);
-    told->event = *event;
-    told->context = context ? context->id : 0;
+    struct finding_event *added = &finding->events[finding->event_count++];
+    snprintf(added->role, sizeof added->role, "%s", role);
+    added->event = *event;
+    added->context = context ? context->id : 0;
 }
 
 void finding_blame(struct finding *finding) {
-    finding->cause = finding->told_count ? finding->told_count - 1 : 0;
+    finding->cause = finding->event_count ? finding->event_count - 1 : 0;
 }
 
-void finding_tell_bound(struct finding *finding, const struct thread *thread,
-                        const struct level *level) {
-    struct event event = thread_event(thread, RELAXED_LOAD(level->bound));
-    finding_tell(finding, "made current", &event, context_of_level(finding->model, level));
+void finding_add_bound(struct finding *finding, const struct thread *thread,
+                       const struct stack_slot *slot) {
+    struct event event = thread_event(thread, RELAXED_LOAD(slot->bound));
+    finding_add_event(finding, "made current", &event, context_of_slot(finding->model, slot));
 }
 
-void finding_tell_created(struct finding *finding, struct context *context) {
+void finding_add_created(struct finding *finding, struct context *context) {
     if (context)
-        finding_tell(finding, context->adopted ? "first seen" : "created", &context->created,
-                     context);
+        finding_add_event(finding, context->adopted ? "first seen" : "created", &context->created,
+                          context);
 }
 
-void finding_tell_ended(struct finding *finding, struct context *context) {
+void finding_add_ended(struct finding *finding, struct context *context) {
     if (context)
-        finding_tell(finding, context_how_ended(context), &context->ended, context);
+        finding_add_event(finding, context_how_ended(context), &context->ended, context);
 }
 
-void finding_tell_made(struct finding *finding, const struct resource *resource) {
+void finding_add_made(struct finding *finding, const struct resource *resource) {
     if (finding->resource_count < MAX_CITED)
         finding->resources[finding->resource_count++] = resource;
-    char role[sizeof finding->told->role];
+    char role[sizeof finding->events->role];
     snprintf(role, sizeof role, "%s created", handle_kind_names[resource->kind]);
-    finding_tell(finding, role, &resource->made, context_by_id(finding->model, resource->context));
+    finding_add_event(finding, role, &resource->made,
+                      context_by_id(finding->model, resource->context));
 }
 
 static void add_resource(struct model *model, const struct resource *resource) {
@@ -142,10 +143,10 @@ static void write_finding(struct finding *finding) {
     struct log *log = &model->log;
     for (unsigned i = 0; i < finding->context_count; i++)
         context_log(model, finding->contexts[i], LOG_FINDING);
-    for (unsigned i = 0; i < finding->told_count; i++)
-        log_stack(log, LOG_FINDING, finding->told[i].event.stack);
+    for (unsigned i = 0; i < finding->event_count; i++)
+        log_stack(log, LOG_FINDING, finding->events[i].event.stack);
     uint32_t id = HASH_COUNT(model->folds);
-    int64_t time = finding->told_count ? finding->told[0].event.time : TIME_UNKNOWN;
+    int64_t time = finding->event_count ? finding->events[0].event.time : TIME_UNKNOWN;
     log_begin(log, LOG_FINDING, "finding");
     log_number(log, "id", id);
     log_number(log, "time", time == TIME_UNKNOWN ? model->host.now() : time);
@@ -162,12 +163,12 @@ static void write_finding(struct finding *finding) {
         add_resource(model, finding->resources[i]);
     log_close(log, ']');
     log_open(log, "events", '[');
-    for (unsigned i = 0; i < finding->told_count; i++) {
-        const struct told *told = &finding->told[i];
+    for (unsigned i = 0; i < finding->event_count; i++) {
+        const struct finding_event *added = &finding->events[i];
         log_open(log, NULL, '{');
-        log_string(log, "role", told->role);
-        log_number_or_null(log, "context", told->context, told->context);
-        log_event(log, &told->event);
+        log_string(log, "role", added->role);
+        log_number_or_null(log, "context", added->context, added->context);
+        log_event(log, &added->event);
         log_close(log, '}');
     }
     log_close(log, ']');
@@ -187,15 +188,15 @@ static bool any_rule_matches(const struct finding *finding, const char *name) {
 
 static bool is_suppressed(const struct finding *finding) {
     struct model *model = finding->model;
-    for (unsigned i = 0; model->suppression_count && i < finding->told_count; i++) {
-        const struct stack *stack = model_stack(model, &finding->told[i].event);
+    for (unsigned i = 0; model->suppression_count && i < finding->event_count; i++) {
+        const struct stack *stack = model_stack(model, &finding->events[i].event);
         for (unsigned j = 0; stack && j < stack->count; j++) {
             const struct module *module = stack->frames[j]->module;
             char name[FUNCTION_NAME_SIZE];
             if ((module && (any_rule_matches(finding, module->path) ||
                             any_rule_matches(finding, path_base(module->path)) ||
                             any_rule_matches(finding, module->library->name))) ||
-                (story_function(model, stack->frames[j], name) && any_rule_matches(finding, name)))
+                (frame_function(model, stack->frames[j], name) && any_rule_matches(finding, name)))
                 return true;
         }
     }
@@ -209,7 +210,7 @@ static void announce(const struct finding *finding) {
         (finding->severity == SEVERITY_NOTE && verbosity != VERBOSITY_NOTES))
         return;
     if (++model->printed <= MAX_PRINTED)
-        story_say(finding);
+        finding_print(finding);
     else if (model->printed == MAX_PRINTED + 1)
         model->log.sink.say("ctxsan: further findings go to the log only\n");
 }

@@ -3,15 +3,15 @@
  *     struct finding finding;
  *     if (!finding_open(&finding, model, CHECK_..., SEVERITY_..., key))
  *         return;
- *     finding_tell(...);
+ *     finding_add_event(...);
  *     finding_close(&finding, help, message...);
  */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 enum {
-    MAX_TOLD = 10,
+    MAX_FINDING_EVENTS = 10,
     MAX_CITED = 4
 };
 
@@ -20,12 +20,12 @@ struct finding {
     struct fold *fold;
     enum check check;
     enum severity severity;
-    unsigned told_count, context_count, resource_count, cause;
-    struct told {
+    unsigned event_count, context_count, resource_count, cause;
+    struct finding_event {
         char role[48];
         struct event event;
         uint32_t context;
-    } told[MAX_TOLD];
+    } events[MAX_FINDING_EVENTS];
     struct context *contexts[MAX_CITED];
     const struct resource *resources[MAX_CITED];
     const char *help;
@@ -38,14 +38,14 @@ bool finding_open(struct finding *finding, struct model *model, enum check check
                   enum severity severity, uint64_t key);
 
 /* Adds an event, if there was one, and its context, which may be NULL. */
-void finding_tell(struct finding *finding, const char *role, const struct event *event,
-                  struct context *context);
-void finding_blame(struct finding *finding); /* the event told last; the first by default */
-void finding_tell_bound(struct finding *finding, const struct thread *thread,
-                        const struct level *level);
-void finding_tell_created(struct finding *finding, struct context *context);
-void finding_tell_ended(struct finding *finding, struct context *context);
-void finding_tell_made(struct finding *finding, const struct resource *resource);
+void finding_add_event(struct finding *finding, const char *role, const struct event *event,
+                       struct context *context);
+void finding_blame(struct finding *finding); /* the event added last; the first by default */
+void finding_add_bound(struct finding *finding, const struct thread *thread,
+                       const struct stack_slot *slot);
+void finding_add_created(struct finding *finding, struct context *context);
+void finding_add_ended(struct finding *finding, struct context *context);
+void finding_add_made(struct finding *finding, const struct resource *resource);
 void finding_cite(struct finding *finding, struct context *context);
 
 void finding_close(struct finding *finding, const char *help, const char *format, ...)

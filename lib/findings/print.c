@@ -1,4 +1,4 @@
-#include "lib/story.h"
+#include "lib/findings/print.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static void simplify(char name[FUNCTION_NAME_SIZE]) {
         memcpy(name, buffer, sizeof buffer);
 }
 
-bool story_function(const struct model *model, const struct frame *frame,
+bool frame_function(const struct model *model, const struct frame *frame,
                     char name[FUNCTION_NAME_SIZE]) {
     if (frame->function) {
         snprintf(name, FUNCTION_NAME_SIZE, "%s", frame->function);
@@ -46,8 +46,8 @@ bool story_function(const struct model *model, const struct frame *frame,
     return true;
 }
 
-const char *story_thread(const struct actor *actor, char label[THREAD_LABEL_SIZE]) {
-    snprintf(label, THREAD_LABEL_SIZE, "\"%s\" (tid %d)", actor->name, actor->tid);
+const char *thread_label(const struct thread_info *who, char label[THREAD_LABEL_SIZE]) {
+    snprintf(label, THREAD_LABEL_SIZE, "\"%s\" (tid %d)", who->name, who->tid);
     return label;
 }
 
@@ -98,7 +98,7 @@ static void add_stack(struct text *text, const struct model *model, const struct
             (origin > ORIGIN_RUNTIME || (outer && outer->library == module->library)))
             continue;
         char name[FUNCTION_NAME_SIZE];
-        bool named = story_function(model, frame, name);
+        bool named = frame_function(model, frame, name);
         if (named && (!strcmp(name, "_start") ||
                       (origin_is_runtime_symbol(name) && strncmp(name, "cuda", 4) != 0)))
             continue;
@@ -107,7 +107,7 @@ static void add_stack(struct text *text, const struct model *model, const struct
     }
 }
 
-void story_say(const struct finding *finding) {
+void finding_print(const struct finding *finding) {
     struct model *model = finding->model;
     struct text text = text_in(model->log.buffer, LOG_LINE_SIZE);
     text_format(&text, "%s[%s]: ", severity_names[finding->severity], checks[finding->check].name);
@@ -116,15 +116,15 @@ void story_say(const struct finding *finding) {
     for (unsigned i = 0; i < finding->context_count; i++)
         add_context(&text, model, finding->contexts[i]);
     text_add(&text, "\n");
-    for (unsigned i = 0; i < finding->told_count; i++) {
-        const struct told *told = &finding->told[i];
-        const struct stack *stack = model_stack(model, &told->event);
+    for (unsigned i = 0; i < finding->event_count; i++) {
+        const struct finding_event *added = &finding->events[i];
+        const struct stack *stack = model_stack(model, &added->event);
         char label[THREAD_LABEL_SIZE];
-        text_format(&text, "  %s by %s on thread ", told->role, told->event.call);
-        text_add_printable(&text, story_thread(&told->event.actor, label));
-        if (told->context && finding->context_count > 1)
-            text_format(&text, ", context #%" PRIu32, told->context);
-        text_add(&text, told->event.reused ? " [stack of an earlier call from here]\n" : "\n");
+        text_format(&text, "  %s by %s on thread ", added->role, added->event.call);
+        text_add_printable(&text, thread_label(&added->event.who, label));
+        if (added->context && finding->context_count > 1)
+            text_format(&text, ", context #%" PRIu32, added->context);
+        text_add(&text, added->event.reused ? " [stack of an earlier call from here]\n" : "\n");
         if (stack)
             add_stack(&text, model, stack);
     }

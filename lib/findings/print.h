@@ -1,18 +1,18 @@
 /* A finding as the shim prints it: function names from symbol tables, but no source lines. */
 #pragma once
 
-#include "lib/findings.h"
+#include "lib/findings/findings.h"
 
 enum {
     FUNCTION_NAME_SIZE = 256,
     THREAD_LABEL_SIZE = 64
 };
 
-void story_say(const struct finding *finding);
+void finding_print(const struct finding *finding);
 
 /* The frame's function, with a C++ or Rust name cut down to its path; false if it has none. */
-bool story_function(const struct model *model, const struct frame *frame,
+bool frame_function(const struct model *model, const struct frame *frame,
                     char name[FUNCTION_NAME_SIZE]);
 
 /* `"decoder" (tid 4113)`, written to `label` and returned. */
-const char *story_thread(const struct actor *actor, char label[THREAD_LABEL_SIZE]);
+const char *thread_label(const struct thread_info *who, char label[THREAD_LABEL_SIZE]);

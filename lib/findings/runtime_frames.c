@@ -1,6 +1,6 @@
-#include "lib/callers.h"
+#include "lib/findings/runtime_frames.h"
 
-#include "lib/story.h"
+#include "lib/findings/print.h"
 
 static bool has_any(const char *name, const char *const *parts) {
     for (; *parts; parts++)
@@ -9,7 +9,7 @@ static bool has_any(const char *name, const char *const *parts) {
     return false;
 }
 
-static bool is_earnest_runtime_call(const char *name) {
+static bool is_real_work(const char *name) {
     static const char *const launching[] = {"CallConfiguration", "Launch", "GetKernel", NULL};
     static const char *const harmless[] = {"Get",     "Query", "Peek", "Free",
                                            "Destroy", "Reset", NULL};
@@ -23,21 +23,21 @@ static struct stack_names read_names(struct model *model, const struct stack *st
     const struct module *caller = stack->frames[0]->module;
     struct stack_names names = {.known = true,
                                 .from_runtime = caller && caller->origin == ORIGIN_RUNTIME,
-                                .in_earnest = caller && caller->origin == ORIGIN_NVIDIA};
+                                .real_work = caller && caller->origin == ORIGIN_NVIDIA};
     for (unsigned i = 0; i < stack->count; i++) {
         char name[FUNCTION_NAME_SIZE];
-        if (!story_function(model, stack->frames[i], name)) {
+        if (!frame_function(model, stack->frames[i], name)) {
             names.unnamed |= i == 0;
             continue;
         }
         bool runtime = !stack->frames[i]->function && origin_is_runtime_symbol(name);
         names.from_runtime |= runtime && i == 0;
-        names.in_earnest |= runtime ? is_earnest_runtime_call(name) : has_any(name, first_steps);
+        names.real_work |= runtime ? is_real_work(name) : has_any(name, first_steps);
     }
     return names;
 }
 
-struct stack_names callers_of(struct model *model, const struct event *event) {
+struct stack_names runtime_frames_of(struct model *model, const struct event *event) {
     struct stack *stack = model_stack(model, event);
     if (!stack)
         return (struct stack_names){.unnamed = true};
@@ -46,8 +46,8 @@ struct stack_names callers_of(struct model *model, const struct event *event) {
     return stack->names;
 }
 
-bool callers_will_retry(struct model *model, const struct call *call, const struct event *event) {
-    struct stack_names names = callers_of(model, event);
+bool runtime_will_retry(struct model *model, const struct call *call, const struct event *event) {
+    struct stack_names names = runtime_frames_of(model, event);
     /* A stripped library may hold a copy of the runtime that we cannot recognise. */
     return names.from_runtime || (names.unnamed && (call->flags & CALL_RETRIED));
 }

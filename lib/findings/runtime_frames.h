@@ -2,9 +2,9 @@
  * only about calls that fail or are about to. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
-struct stack_names callers_of(struct model *model, const struct event *event);
+struct stack_names runtime_frames_of(struct model *model, const struct event *event);
 
 /* The runtime binds and revives primaries by itself, so such a failure never reaches the user. */
-bool callers_will_retry(struct model *model, const struct call *call, const struct event *event);
+bool runtime_will_retry(struct model *model, const struct call *call, const struct event *event);

@@ -1,6 +1,6 @@
-#include "lib/census.h"
+#include "lib/leaks/summary.h"
 
-#include "lib/options.h"
+#include "lib/common/options.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -16,7 +16,7 @@ enum {
 typedef int comparison(const void *, const void *);
 
 static void swap(char *first, char *second, size_t size) {
-    char held[sizeof(struct census_context) + sizeof(struct census_reference)];
+    char held[sizeof(struct summary_context) + sizeof(struct summary_reference)];
     memcpy(held, first, size);
     memcpy(first, second, size);
     memcpy(second, held, size);
@@ -44,12 +44,12 @@ static void sort(void *array, size_t count, size_t size, comparison *compare) {
 }
 
 static int by_site(const void *left, const void *right) {
-    const struct census_context *a = left, *b = right;
+    const struct summary_context *a = left, *b = right;
     return a->site != b->site ? ORDER(a->site, b->site) : ORDER(a->id, b->id);
 }
 
 static int by_taker(const void *left, const void *right) {
-    const struct census_reference *a = left, *b = right;
+    const struct summary_reference *a = left, *b = right;
     if (a->device != b->device)
         return ORDER(a->device, b->device);
     if (a->site != b->site)
@@ -60,98 +60,100 @@ static int by_taker(const void *left, const void *right) {
 }
 
 /* Lowers a leak's severity by how sure we can be that the clean-up was never going to come. */
-static enum severity doubt(const struct census *census, enum severity severity, const char **why) {
-    *why = census->lost_records               ? " (the log lost records)"
-           : census->ending == ENDING_KILLED  ? " (the process was killed)"
-           : census->ending == ENDING_UNKNOWN ? " (how the process ended is unknown)"
-                                              : "";
-    if (census->lost_records || census->ending == ENDING_KILLED)
+static enum severity doubt(const struct process_summary *summary, enum severity severity,
+                           const char **why) {
+    *why = summary->lost_records               ? " (the log lost records)"
+           : summary->ending == ENDING_KILLED  ? " (the process was killed)"
+           : summary->ending == ENDING_UNKNOWN ? " (how the process ended is unknown)"
+                                               : "";
+    if (summary->lost_records || summary->ending == ENDING_KILLED)
         return SEVERITY_NOTE;
-    return census->ending == ENDING_UNKNOWN && severity == SEVERITY_ERROR ? SEVERITY_WARNING
-                                                                          : severity;
+    return summary->ending == ENDING_UNKNOWN && severity == SEVERITY_ERROR ? SEVERITY_WARNING
+                                                                           : severity;
 }
 
 /* Where the run of contexts from the call site of `first` ends. */
-static size_t end_of_site(const struct census *census, size_t first) {
+static size_t end_of_site(const struct process_summary *summary, size_t first) {
     size_t end = first;
-    while (end < census->context_count &&
-           census->contexts[end].site == census->contexts[first].site)
+    while (end < summary->context_count &&
+           summary->contexts[end].site == summary->contexts[first].site)
         end++;
     return end;
 }
 
-static bool has_leaked(const struct census_context *context) {
+static bool has_leaked(const struct summary_context *context) {
     return !context->ended && !context->adopted && context->kind != CONTEXT_PRIMARY;
 }
 
-static void check_context_leaks(const struct census *census, size_t first, size_t end) {
+static void check_context_leaks(const struct process_summary *summary, size_t first, size_t end) {
     size_t leaked = 0;
     for (size_t i = first; i < end; i++)
-        leaked += has_leaked(&census->contexts[i]);
+        leaked += has_leaked(&summary->contexts[i]);
     for (size_t i = first; i < end; i++) {
-        const struct census_context *context = &census->contexts[i];
+        const struct summary_context *context = &summary->contexts[i];
         if (!has_leaked(context))
             continue;
         bool green = context->kind == CONTEXT_GREEN;
         char message[MESSAGE_SIZE], others[64] = "was";
         const char *why;
-        enum severity severity = doubt(census, SEVERITY_ERROR, &why);
+        enum severity severity = doubt(summary, SEVERITY_ERROR, &why);
         if (leaked > 1)
             snprintf(others, sizeof others, "and %zu more from its call site were", leaked - 1);
         snprintf(message, sizeof message, "%scontext #%" PRIu32 " %s never destroyed%s",
                  green ? "green " : "", context->id, others, why);
-        census->report(census->user,
-                       &(struct census_fault){
-                           .check = CHECK_CONTEXT_LEAK,
-                           .severity = severity,
-                           .count = 1,
-                           .context = context,
-                           .message = message,
-                           .help = green ? "call cuGreenCtxDestroy when its work is done"
-                                         : "call cuCtxDestroy when its work is done, or share the "
-                                           "primary context (cuDevicePrimaryCtxRetain)"});
+        summary->report(summary->user,
+                        &(struct summary_fault){
+                            .check = CHECK_CONTEXT_LEAK,
+                            .severity = severity,
+                            .count = 1,
+                            .context = context,
+                            .message = message,
+                            .help = green ? "call cuGreenCtxDestroy when its work is done"
+                                          : "call cuCtxDestroy when its work is done, or share the "
+                                            "primary context (cuDevicePrimaryCtxRetain)"});
     }
 }
 
-static void check_primary_leaks(const struct census *census) {
-    struct census_reference *references = census->references;
-    sort(references, census->reference_count, sizeof *references, by_taker);
-    for (size_t first = 0, next = 0; first < census->reference_count; first = next) {
-        const struct census_reference *reference = &references[first];
+static void check_primary_leaks(const struct process_summary *summary) {
+    struct summary_reference *references = summary->references;
+    sort(references, summary->reference_count, sizeof *references, by_taker);
+    for (size_t first = 0, next = 0; first < summary->reference_count; first = next) {
+        const struct summary_reference *reference = &references[first];
         uint64_t count = 0;
-        for (; next < census->reference_count && !by_taker(reference, &references[next]); next++)
+        for (; next < summary->reference_count && !by_taker(reference, &references[next]); next++)
             count += references[next].count;
         if (!count)
             continue;
         char message[MESSAGE_SIZE];
         const char *why;
-        enum severity severity = doubt(census, count > 1 ? SEVERITY_WARNING : SEVERITY_NOTE, &why);
+        enum severity severity = doubt(summary, count > 1 ? SEVERITY_WARNING : SEVERITY_NOTE, &why);
         snprintf(message, sizeof message,
                  "%.200s kept %" PRIu64 " reference%s to a primary context%s",
                  reference->holder ? reference->holder : "the program", count, count > 1 ? "s" : "",
                  count > 1 ? why : "");
-        census->report(census->user,
-                       &(struct census_fault){
-                           .check = CHECK_PRIMARY_LEAK,
-                           .severity = severity,
-                           .count = count,
-                           .reference = reference,
-                           .message = message,
-                           .help = count > 1 ? "pair each cuDevicePrimaryCtxRetain with a release, "
-                                               "or retain once and keep the handle"
-                                             : "none needed if it is meant to last as long as the "
-                                               "process; otherwise release it"});
+        summary->report(summary->user,
+                        &(struct summary_fault){
+                            .check = CHECK_PRIMARY_LEAK,
+                            .severity = severity,
+                            .count = count,
+                            .reference = reference,
+                            .message = message,
+                            .help = count > 1
+                                        ? "pair each cuDevicePrimaryCtxRetain with a release, "
+                                          "or retain once and keep the handle"
+                                        : "none needed if it is meant to last as long as the "
+                                          "process; otherwise release it"});
     }
 }
 
-static bool on_known_device(const struct census_context *context) {
+static bool on_known_device(const struct summary_context *context) {
     return context->device >= 0 && context->device < MAX_DEVICES;
 }
 
-static void check_strays(const struct census *census) {
-    const struct census_context *busy[MAX_DEVICES] = {0}, *first = NULL;
-    for (size_t i = 0; i < census->context_count; i++) {
-        const struct census_context *context = &census->contexts[i];
+static void check_strays(const struct process_summary *summary) {
+    const struct summary_context *busy[MAX_DEVICES] = {0}, *first = NULL;
+    for (size_t i = 0; i < summary->context_count; i++) {
+        const struct summary_context *context = &summary->contexts[i];
         if (!context->worked || !on_known_device(context))
             continue;
         if (!busy[context->device])
@@ -159,8 +161,8 @@ static void check_strays(const struct census *census) {
         if (!first || context->worked_at < first->worked_at)
             first = context;
     }
-    for (size_t i = 0; first && i < census->context_count; i++) {
-        const struct census_context *context = &census->contexts[i], *working = first;
+    for (size_t i = 0; first && i < summary->context_count; i++) {
+        const struct summary_context *context = &summary->contexts[i], *working = first;
         if (!on_known_device(context) || busy[context->device] ||
             (context->ended && context->ended_at < first->worked_at))
             continue;
@@ -173,11 +175,11 @@ static void check_strays(const struct census *census) {
                  "a context on GPU %d ran no kernel and no copy while its process worked on "
                  "another GPU%s",
                  context->device, together ? "; one call site opened both" : "");
-        census->report(
-            census->user,
-            &(struct census_fault){
+        summary->report(
+            summary->user,
+            &(struct summary_fault){
                 .check = CHECK_STRAY_CONTEXT,
-                .severity = together || census->lost_records ? SEVERITY_NOTE : SEVERITY_WARNING,
+                .severity = together || summary->lost_records ? SEVERITY_NOTE : SEVERITY_WARNING,
                 .count = 1,
                 .context = context,
                 .working = working,
@@ -188,11 +190,11 @@ static void check_strays(const struct census *census) {
     }
 }
 
-static void check_churn(const struct census *census, size_t first, size_t end) {
-    const struct census_context *example = NULL;
+static void check_churn(const struct process_summary *summary, size_t first, size_t end) {
+    const struct summary_context *example = NULL;
     uint64_t cycles = 0, cost = 0;
     for (size_t i = first; i < end; i++) {
-        const struct census_context *context = &census->contexts[i];
+        const struct summary_context *context = &summary->contexts[i];
         if (!context->ended || context->adopted)
             continue;
         example = example ? example : context;
@@ -206,24 +208,25 @@ static void check_churn(const struct census *census, size_t first, size_t end) {
              "one call site opened %" PRIu64 " contexts that were ended again, at a cost of "
              "%" PRIu64 ".%" PRIu64 " ms",
              cycles, cost / 1000000, cost / 100000 % 10);
-    census->report(census->user, &(struct census_fault){.check = CHECK_CONTEXT_CHURN,
-                                                        .severity = SEVERITY_NOTE,
-                                                        .count = cycles,
-                                                        .context = example,
-                                                        .message = message,
-                                                        .help = "open one context and reuse it"});
+    summary->report(summary->user,
+                    &(struct summary_fault){.check = CHECK_CONTEXT_CHURN,
+                                            .severity = SEVERITY_NOTE,
+                                            .count = cycles,
+                                            .context = example,
+                                            .message = message,
+                                            .help = "open one context and reuse it"});
 }
 
-void census_check(const struct census *census) {
-    bool over = census->ending != ENDING_RUNNING;
-    sort(census->contexts, census->context_count, sizeof *census->contexts, by_site);
-    for (size_t first = 0, end; first < census->context_count; first = end) {
-        end = end_of_site(census, first);
+void process_summary_check(const struct process_summary *summary) {
+    bool over = summary->ending != ENDING_RUNNING;
+    sort(summary->contexts, summary->context_count, sizeof *summary->contexts, by_site);
+    for (size_t first = 0, end; first < summary->context_count; first = end) {
+        end = end_of_site(summary, first);
         if (over)
-            check_context_leaks(census, first, end);
-        check_churn(census, first, end);
+            check_context_leaks(summary, first, end);
+        check_churn(summary, first, end);
     }
     if (over)
-        check_primary_leaks(census);
-    check_strays(census);
+        check_primary_leaks(summary);
+    check_strays(summary);
 }

@@ -3,7 +3,7 @@
  * on the log, which also serves processes that ran no exit handler. */
 #pragma once
 
-#include "lib/checks.h"
+#include "lib/common/checks.h"
 
 #include <stddef.h>
 #include <stdint.h>
@@ -15,7 +15,7 @@ enum ending {
     ENDING_RUNNING
 };
 
-struct census_context {
+struct summary_context {
     const void *source; /* the caller's own record */
     uint32_t id;
     enum context_kind kind;
@@ -28,7 +28,7 @@ struct census_context {
 };
 
 /* References to a primary, taken since its last reset or end and never released. */
-struct census_reference {
+struct summary_reference {
     const void *source;
     int device;
     int thread;
@@ -39,25 +39,25 @@ struct census_reference {
 
 /* One leaked or stray context, or one call site's references or churn. The caller folds faults
  * of one check and call site, adding their counts. */
-struct census_fault {
+struct summary_fault {
     enum check check;
     enum severity severity; /* before CTXSAN_CHECKS */
     uint64_t count;
-    const struct census_context *context;     /* NULL for primary-leak */
-    const struct census_context *working;     /* stray-context: where the process worked */
-    const struct census_reference *reference; /* primary-leak */
-    const char *message, *help;               /* valid during the callback */
+    const struct summary_context *context;     /* NULL for primary-leak */
+    const struct summary_context *working;     /* stray-context: where the process worked */
+    const struct summary_reference *reference; /* primary-leak */
+    const char *message, *help;                /* valid during the callback */
 };
 
-struct census {
-    struct census_context *contexts; /* census_check reorders both arrays */
+struct process_summary {
+    struct summary_context *contexts; /* process_summary_check reorders both arrays */
     size_t context_count;
-    struct census_reference *references;
+    struct summary_reference *references;
     size_t reference_count;
     enum ending ending;
     bool lost_records;
-    void (*report)(void *user, const struct census_fault *fault);
+    void (*report)(void *user, const struct summary_fault *fault);
     void *user;
 };
 
-void census_check(const struct census *census);
+void process_summary_check(const struct process_summary *summary);

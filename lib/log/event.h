@@ -9,7 +9,7 @@ enum {
     THREAD_NAME_SIZE = 16
 };
 
-struct actor {
+struct thread_info {
     uintptr_t pthread;
     int tid;
     char name[THREAD_NAME_SIZE];
@@ -18,7 +18,7 @@ struct actor {
 struct event {
     const char *call; /* NULL: there was no such event */
     int64_t time;
-    struct actor actor;
+    struct thread_info who;
     uint32_t stack;
     bool reused;
 };

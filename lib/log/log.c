@@ -1,4 +1,4 @@
-#include "lib/log.h"
+#include "lib/log/log.h"
 
 #include <inttypes.h>
 
@@ -54,16 +54,16 @@ void log_close(struct log *log, char bracket) {
     text_add(&log->line, (char[]){bracket, '\0'});
 }
 
-void log_actor(struct log *log, const struct actor *actor) {
-    log_number(log, "thread", actor->tid);
-    log_string(log, "thread_name", actor->name);
-    log_hex(log, "pthread", actor->pthread);
+void log_thread(struct log *log, const struct thread_info *who) {
+    log_number(log, "thread", who->tid);
+    log_string(log, "thread_name", who->name);
+    log_hex(log, "pthread", who->pthread);
 }
 
 void log_event(struct log *log, const struct event *event) {
     const struct stack *stack = stacks_find(log->stacks, event->stack);
     log_string(log, "call", event->call);
-    log_actor(log, &event->actor);
+    log_thread(log, &event->who);
     log_number_or_null(log, "time", event->time, event->time != TIME_UNKNOWN);
     log_number_or_null(log, "stack", event->stack, stack && stack->logged_in == log->generation);
     if (event->reused)

@@ -1,9 +1,9 @@
 /* Writes the records of docs/log-format.md, and keeps the log within its limit. */
 #pragma once
 
-#include "lib/event.h"
-#include "lib/stacks.h"
-#include "lib/text.h"
+#include "lib/common/text.h"
+#include "lib/log/event.h"
+#include "lib/log/stacks.h"
 
 enum {
     LOG_VERSION = 1,
@@ -53,7 +53,7 @@ void log_hex(struct log *log, const char *key, uint64_t value); /* 0 is null */
 void log_flag(struct log *log, const char *key, bool value);
 void log_open(struct log *log, const char *key, char bracket);
 void log_close(struct log *log, char bracket);
-void log_actor(struct log *log, const struct actor *actor);
+void log_thread(struct log *log, const struct thread_info *who);
 void log_event(struct log *log, const struct event *event);
 
 /* Starts a LOG_RECORD with an event's fields, after logging its stack. */

@@ -1,4 +1,4 @@
-#include "lib/stacks.h"
+#include "lib/log/stacks.h"
 
 enum {
     SCARCE_BYTES = 3 << 19,

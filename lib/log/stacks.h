@@ -1,8 +1,8 @@
 /* Call stacks, each kept once and known by a small number. Nothing here is ever freed. */
 #pragma once
 
-#include "lib/hash.h"
-#include "lib/origin.h"
+#include "lib/common/hash.h"
+#include "lib/common/origin.h"
 
 #include <stdbool.h>
 
@@ -48,7 +48,7 @@ struct stack_names {
     bool known;
     bool unnamed;      /* the function that made the call has no symbol */
     bool from_runtime; /* the CUDA runtime made the call */
-    bool in_earnest;   /* on behalf of something more than a query or a clean-up */
+    bool real_work;    /* on behalf of something more than a query or a clean-up */
 };
 
 struct stack {

@@ -1,6 +1,6 @@
-#include "lib/calls.h"
+#include "lib/model/calls.h"
 
-#include "lib/options.h"
+#include "lib/common/options.h"
 
 #include <cuda.h>
 

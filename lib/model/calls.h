@@ -1,4 +1,4 @@
-/* What the model knows of a driver function: a row of shim/entry_points.def. */
+/* What the model knows of a driver function: a row of shim/driver/entry_points.def. */
 #pragma once
 
 #include <stdbool.h>

@@ -1,7 +1,7 @@
-#include "lib/contexts.h"
+#include "lib/model/contexts.h"
 
-#include "lib/recent.h"
-#include "lib/resources.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
 
 const struct identity unknown_identity = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
 
@@ -29,26 +29,26 @@ struct context *context_by_green_handle(const struct model *model, uintptr_t han
     return found;
 }
 
-struct context *context_of_level(const struct model *model, const struct level *level) {
-    struct context *named = context_by_id(model, binding_context(RELAXED_LOAD(level->bound)));
+struct context *context_of_slot(const struct model *model, const struct stack_slot *slot) {
+    struct context *named = context_by_id(model, entry_context(RELAXED_LOAD(slot->bound)));
     if (named && named->kind != CONTEXT_PRIMARY && !named->adopted)
         return named;
-    struct context *newest = context_by_handle(model, RELAXED_LOAD(level->handle));
+    struct context *newest = context_by_handle(model, RELAXED_LOAD(slot->handle));
     return newest && newest->kind == CONTEXT_PRIMARY ? newest : named;
 }
 
-struct context *context_family(const struct model *model, struct context *context) {
+struct context *context_resource_owner(const struct model *model, struct context *context) {
     return context && context->kind == CONTEXT_GREEN ? context_by_id(model, context->primary)
                                                      : context;
 }
 
-binding context_binding(const struct context *context, binding word) {
-    word = binding_without_context(word);
+stack_entry context_entry(const struct context *context, stack_entry bound) {
+    bound = entry_without_context(bound);
     if (!context)
-        return word;
+        return bound;
     bool owned = context->kind != CONTEXT_PRIMARY && !context->adopted;
-    return word | (binding)context->id << BINDING_CONTEXT_SHIFT | (owned ? BINDING_OWNED : 0) |
-           (context->watched ? BINDING_WATCHED : 0);
+    return bound | (stack_entry)context->id << BOUND_CONTEXT_SHIFT | (owned ? BOUND_OWNED : 0) |
+           (context->watched ? BOUND_WATCHED : 0);
 }
 
 const char *context_how_ended(const struct context *context) {
@@ -63,7 +63,7 @@ static void release_handle(struct model *model, struct context *context) {
     HASH_DELETE(by_handle, model->by_handle, context);
     HASH_FORGET(by_handle, context);
     if (context_has_ended(context))
-        model_suspect(model, context->handle, -1);
+        model_count_dead(model, context->handle, -1);
 }
 
 void context_set_handle(struct model *model, struct context *context, uintptr_t handle) {
@@ -135,14 +135,14 @@ static void bury(struct model *model, struct context *context) {
 
 void context_end(struct model *model, struct context *context, const struct event *event,
                  int64_t cost, bool refused) {
-    recent_flush_all(model);
+    event_cache_flush_all(model);
     context_log(model, context, LOG_RECORD);
     set_busy(model, context);
     context->state = CONTEXT_ENDED;
     context->ended = *event;
     context->end_cost = cost;
     if (HASH_HOLDS(by_handle, context))
-        model_suspect(model, context->handle, +1);
+        model_count_dead(model, context->handle, +1);
     resources_end_context(model, context);
     model_advance(model);
 
@@ -224,5 +224,5 @@ static void mark_one(struct model *model, struct context *context) {
 
 void context_mark_worked(struct model *model, struct context *context) {
     mark_one(model, context);
-    mark_one(model, context_family(model, context));
+    mark_one(model, context_resource_owner(model, context));
 }

@@ -1,7 +1,7 @@
 /* The table of contexts: their beginning, their end, and how to find one. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 extern const struct identity unknown_identity;
 
@@ -24,12 +24,12 @@ struct context *context_by_handle(const struct model *model, uintptr_t handle);
 struct context *context_by_green_handle(const struct model *model, uintptr_t handle);
 
 /* What a stack entry means now: a primary's entries follow its newest generation. */
-struct context *context_of_level(const struct model *model, const struct level *level);
+struct context *context_of_slot(const struct model *model, const struct stack_slot *slot);
 
 /* The context that owns what is made under this one: a green context's primary, else itself. */
-struct context *context_family(const struct model *model, struct context *context);
+struct context *context_resource_owner(const struct model *model, struct context *context);
 
-binding context_binding(const struct context *context, binding word);
+stack_entry context_entry(const struct context *context, stack_entry bound);
 const char *context_how_ended(const struct context *context);
 
 static inline bool context_has_ended(const struct context *context) {

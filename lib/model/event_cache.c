@@ -1,38 +1,38 @@
-#include "lib/recent.h"
+#include "lib/model/event_cache.h"
 
-#include "lib/resources.h"
+#include "lib/model/resources.h"
 
 enum {
     CLAIMED = 1 /* in a slot's handle: keeps its thread from refilling it while it is read */
 };
 
-static void flush(struct model *model, const struct thread *thread, struct recent_event *slot) {
+static void flush(struct model *model, const struct thread *thread, struct cached_event *slot) {
     uintptr_t handle = RELAXED_LOAD(slot->handle);
     if (!handle || !atomic_compare_exchange_strong(&slot->handle, &handle, CLAIMED))
         return;
-    struct level level = {0};
+    struct stack_slot current = {0};
     struct event made = thread_event(thread, slot->made);
     struct resource *added;
-    level_bind(&level, slot->context, slot->bound);
+    slot_bind(&current, slot->context, slot->bound);
     made.call = slot->call->name;
-    resource_add(model, &level, HANDLE_EVENT, handle, &(struct inputs){0}, &made, &added);
+    resource_add(model, &current, HANDLE_EVENT, handle, &(struct inputs){0}, &made, &added);
     atomic_store(&slot->handle, 0);
 }
 
-void recent_flush_thread(struct model *model, struct thread *thread) {
-    for (unsigned i = 0; i < RECENT_SLOTS; i++)
-        flush(model, thread, &thread->recent[i]);
+void event_cache_flush_thread(struct model *model, struct thread *thread) {
+    for (unsigned i = 0; i < EVENT_CACHE_SLOTS; i++)
+        flush(model, thread, &thread->event_cache[i]);
 }
 
-void recent_flush_handle(struct model *model, uintptr_t handle) {
+void event_cache_flush_handle(struct model *model, uintptr_t handle) {
     FOR_EACH_THREAD (model, thread) {
-        struct recent_event *slot = recent_slot(thread, handle);
+        struct cached_event *slot = event_cache_slot(thread, handle);
         if (RELAXED_LOAD(slot->handle) == handle)
             flush(model, thread, slot);
     }
 }
 
-void recent_flush_all(struct model *model) {
+void event_cache_flush_all(struct model *model) {
     FOR_EACH_THREAD (model, thread)
-        recent_flush_thread(model, thread);
+        event_cache_flush_thread(model, thread);
 }

@@ -1,4 +1,4 @@
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 void model_init(struct model *model, const struct options *options, struct stacks *stacks,
                 const struct model_host *host, const struct log_sink *sink, char *log_buffer) {
@@ -45,11 +45,11 @@ const char *library_name(const struct library *library) {
     return library ? library->name : "unknown code";
 }
 
-void model_suspect(struct model *model, uintptr_t handle, int change) {
-    _Atomic uint8_t *slot = &model->suspects[suspect_slot(handle)];
+void model_count_dead(struct model *model, uintptr_t handle, int change) {
+    _Atomic uint8_t *slot = &model->maybe_dead[maybe_dead_slot(handle)];
     uint8_t count = RELAXED_LOAD(*slot);
-    if (!RELAXED_LOAD(model->any_suspect))
-        RELAXED_STORE(model->any_suspect, true);
+    if (!RELAXED_LOAD(model->any_dead))
+        RELAXED_STORE(model->any_dead, true);
     if (count != UINT8_MAX) /* a slot that overflowed stays suspect */
         RELAXED_STORE(*slot, (uint8_t)(count + change));
 }

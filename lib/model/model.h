@@ -1,24 +1,24 @@
 /* Who owns what, in one process.
  *
- *   model ── threads ──► thread: levels[] (its shadow stack), caches ──┐ by ID, in one word
+ *   model ── threads ──► thread: slots[] (its shadow stack), caches ──┐ by ID, in one word
  *     │                                                                ▼
  *     ├───── by_id, by_handle ───────────────────────────────────► context ◄── green's primary
  *     │                                                             ▲   │
  *     ├───── devices[]: newest primary, ledger of references ───────┘   ▼
  *     └───── resources, by handle ─────────────────────────────────► resource ──► its children
  *
- * Everything needs the caller's one lock, except what is marked lock-free. A thread's levels are
- * written only by that thread and without the lock; others read them a word at a time. Whatever
+ * Everything needs the caller's one lock, except what is marked lock-free. A thread's slots are
+ * written only by that thread and without the lock; others read them an entry at a time. Whatever
  * makes a cached answer wrong (a context or a handle ending) advances the epoch.
  *
  * Ended contexts and their resources stay, oldest first out, so that a later use can be explained.
  */
 #pragma once
 
-#include "lib/calls.h"
-#include "lib/log.h"
-#include "lib/options.h"
-#include "lib/sites.h"
+#include "lib/common/options.h"
+#include "lib/log/log.h"
+#include "lib/model/calls.h"
+#include "lib/model/site_cache.h"
 
 #include <stdatomic.h>
 
@@ -26,10 +26,10 @@
 #define RELAXED_STORE(atomic, value) atomic_store_explicit(&(atomic), value, memory_order_relaxed)
 
 enum {
-    MAX_LEVELS = 64,
-    CLEARED_SLOTS = 64,
-    RECENT_SLOTS = 8,
-    SUSPECT_SLOTS = 1 << 16,
+    MAX_SLOTS = 64,
+    CHECKED_SLOTS = 64,
+    EVENT_CACHE_SLOTS = 8,
+    MAYBE_DEAD_SLOTS = 1 << 16,
     MAX_DEAD_CONTEXTS = 1024,
     MAX_DEAD_RESOURCES = 4096,
     UNKNOWN = -1
@@ -92,7 +92,7 @@ struct reference {
     const struct library *holder;
     struct event taken;
     uint64_t count, logged_count, times_taken;
-    bool settled; /* taken before the last reset or end */
+    bool before_reset; /* taken before the last reset or end */
 };
 
 struct device {
@@ -108,33 +108,33 @@ struct device {
     char name[96];
 };
 
-struct level {
-    _Atomic binding bound;
+struct stack_slot {
+    _Atomic stack_entry bound;
     _Atomic uintptr_t handle;
-    _Atomic binding pushed; /* what opened this level; a set replaces only `bound` */
-    binding displaced;
+    _Atomic stack_entry pushed; /* what opened this slot; a set replaces only `bound` */
+    stack_entry displaced;
 };
 
-struct recent_event {
+struct cached_event {
     _Atomic uintptr_t handle; /* 0: free. Whoever changes it from an event's owns the rest */
     const struct call *call;
-    binding made, bound;
+    stack_entry made, bound;
     uintptr_t context;
 };
 
 struct thread {
-    _Atomic unsigned depth; /* levels[0] stays empty */
-    unsigned hidden;        /* entries beyond MAX_LEVELS, of which only the top one is known */
-    binding left;           /* the latest pop, or destroy that popped */
-    struct sites sites;
-    uint64_t cleared_epoch;
+    _Atomic unsigned depth; /* slots[0] stays empty */
+    unsigned hidden;        /* entries beyond MAX_SLOTS, of which only the top one is known */
+    stack_entry left;       /* the latest pop, or destroy that popped */
+    struct site_cache sites;
+    uint64_t checked_epoch;
     struct trace *trace;
     struct thread *_Atomic next; /* records are reused, never freed, so the list is lock-free */
-    binding orphan;              /* the push that a destroy popped */
-    struct level levels[MAX_LEVELS + 1];
-    uintptr_t cleared[CLEARED_SLOTS]; /* handles found sound in cleared_epoch */
-    struct recent_event recent[RECENT_SLOTS];
-    struct actor actor;
+    stack_entry orphan;          /* the push that a destroy popped */
+    struct stack_slot slots[MAX_SLOTS + 1];
+    uintptr_t checked[CHECKED_SLOTS]; /* handles found sound in checked_epoch */
+    struct cached_event event_cache[EVENT_CACHE_SLOTS];
+    struct thread_info who;
     struct event orphaned_by;
     uint32_t first_without_context; /* a stack */
     uint32_t last_made;             /* the stack of its latest allocation or stream */
@@ -145,7 +145,7 @@ struct thread {
 /* What the model needs of the process around it. All are called under the lock. */
 struct model_host {
     /* Refreshes the thread's name. False if it is gone without our having seen it end. */
-    bool (*look_at_thread)(struct actor *actor);
+    bool (*look_at_thread)(struct thread_info *who);
     bool (*function_name)(const struct frame *frame, char *name, size_t size);
     void (*on_error)(void);
     int64_t (*now)(void);
@@ -157,8 +157,8 @@ struct model {
     _Atomic unsigned idle_contexts; /* alive, with no kernel or copy yet */
     _Atomic unsigned dead_allocations;
     _Atomic bool shut_down;
-    _Atomic bool any_suspect; /* until then, spares a call the cache misses in `suspects` */
-    bool inherited;           /* a forked child of a process that had initialised CUDA */
+    _Atomic bool any_dead; /* until then, spares a call the cache misses in `maybe_dead` */
+    bool inherited;        /* a forked child of a process that had initialised CUDA */
     struct thread *_Atomic threads;
 
     _Alignas(64) const struct options *options;
@@ -184,7 +184,7 @@ struct model {
     struct device devices[MAX_DEVICES];
 
     /* How many dead handles hash to each slot: zero clears a handle without the lock. */
-    _Atomic uint8_t suspects[SUSPECT_SLOTS];
+    _Atomic uint8_t maybe_dead[MAYBE_DEAD_SLOTS];
 };
 
 /* `model` must be zeroed; `stacks` may come from a parent process. */
@@ -199,13 +199,14 @@ bool model_is_exiting(const struct model *model, const struct event *event);
 const char *library_name(const struct library *library);
 
 /* Counts a dead handle in (+1) or out (-1). */
-void model_suspect(struct model *model, uintptr_t handle, int change);
+void model_count_dead(struct model *model, uintptr_t handle, int change);
 
-static inline size_t suspect_slot(uintptr_t handle) {
+static inline size_t maybe_dead_slot(uintptr_t handle) {
     return hash_handle(handle) >> 48;
 }
 
 /* Lock-free. */
-static inline bool model_suspects(struct model *model, uintptr_t handle) {
-    return RELAXED_LOAD(model->any_suspect) && RELAXED_LOAD(model->suspects[suspect_slot(handle)]);
+static inline bool model_maybe_dead(struct model *model, uintptr_t handle) {
+    return RELAXED_LOAD(model->any_dead) &&
+           RELAXED_LOAD(model->maybe_dead[maybe_dead_slot(handle)]);
 }

@@ -1,4 +1,4 @@
-#include "lib/ledger.h"
+#include "lib/model/primary_refs.h"
 
 /* The list has the newest first. A program may retain and release for every request, which must not
  * fill the log, or on each of very many threads, which must not grow the list or a search. */
@@ -8,7 +8,7 @@ enum {
     MAX_RECORDS = 1024
 };
 
-const struct library *ledger_holder(const struct model *model, const struct event *event) {
+const struct library *primary_refs_holder(const struct model *model, const struct event *event) {
     const struct stack *stack = model_stack(model, event);
     return stack ? stack->holder : NULL;
 }
@@ -20,7 +20,7 @@ static void log_reference(struct model *model, const char *type, int ordinal,
     log_begin_event(log, type, event);
     log_number(log, "device", ordinal);
     log_number_or_null(log, "context", primary ? primary->id : 0, primary);
-    log_string(log, "holder", library_name(ledger_holder(model, event)));
+    log_string(log, "holder", library_name(primary_refs_holder(model, event)));
     log_number_or_null(log, "reference", reference, reference);
     if (refused)
         log_flag(log, "refused", true);
@@ -39,9 +39,9 @@ static void remove_record(struct device *device, struct reference *reference) {
 }
 
 /* Moves a reference to its holder's settled record; those lie at the end of the list. */
-static void settle_one(struct device *device, struct reference *reference) {
+static void mark_one(struct device *device, struct reference *reference) {
     struct reference *other = device->references->prev;
-    for (; other->settled && other != reference; other = other->prev) {
+    for (; other->before_reset && other != reference; other = other->prev) {
         if (other->holder == reference->holder) {
             other->count += reference->count;
             reference->count = 0;
@@ -52,14 +52,14 @@ static void settle_one(struct device *device, struct reference *reference) {
         remove_record(device, reference);
         return;
     }
-    reference->settled = true;
+    reference->before_reset = true;
     DL_DELETE(device->references, reference);
     DL_APPEND(device->references, reference);
 }
 
-void ledger_settle(struct device *device) {
-    while (device->references && !device->references->settled)
-        settle_one(device, device->references);
+void primary_refs_mark_before_reset(struct device *device) {
+    while (device->references && !device->references->before_reset)
+        mark_one(device, device->references);
 }
 
 /* Of the oldest records, the one that holds least goes. A later release cannot name it, so the log
@@ -67,19 +67,18 @@ void ledger_settle(struct device *device) {
 static void make_room(struct device *device) {
     struct reference *least = NULL, *each = device->references->prev;
     for (unsigned i = 0; i < SEARCHED && (!least || least->count); i++, each = each->prev)
-        if (!each->settled && (!least || each->count < least->count))
+        if (!each->before_reset && (!least || each->count < least->count))
             least = each;
     if (least)
-        settle_one(device, least);
+        mark_one(device, least);
 }
 
 static struct reference *record_for(struct model *model, struct device *device,
                                     const struct event *event) {
     struct reference *reference = device->references;
-    for (unsigned i = 0; reference && !reference->settled && i < SEARCHED;
+    for (unsigned i = 0; reference && !reference->before_reset && i < SEARCHED;
          i++, reference = reference->next) {
-        if (reference->taken.stack == event->stack &&
-            reference->taken.actor.tid == event->actor.tid) {
+        if (reference->taken.stack == event->stack && reference->taken.who.tid == event->who.tid) {
             /* A release gives back the newest. */
             DL_DELETE(device->references, reference);
             DL_PREPEND(device->references, reference);
@@ -91,13 +90,13 @@ static struct reference *record_for(struct model *model, struct device *device,
     if (!(reference = memory_get(sizeof *reference)))
         return NULL;
     reference->id = ++model->last_reference_id;
-    reference->holder = ledger_holder(model, event);
+    reference->holder = primary_refs_holder(model, event);
     DL_PREPEND(device->references, reference);
     device->reference_records++;
     return reference;
 }
 
-void ledger_take(struct model *model, int ordinal, const struct event *event) {
+void primary_refs_take(struct model *model, int ordinal, const struct event *event) {
     struct reference *reference = record_for(model, &model->devices[ordinal], event);
     if (!reference) {
         model_out_of_memory(model);
@@ -109,21 +108,22 @@ void ledger_take(struct model *model, int ordinal, const struct event *event) {
         log_taken(model, ordinal, reference);
 }
 
-struct reference *ledger_find_own(const struct model *model, const struct device *device,
-                                  const struct event *event) {
-    const struct library *holder = ledger_holder(model, event);
+struct reference *primary_refs_find_own(const struct model *model, const struct device *device,
+                                        const struct event *event) {
+    const struct library *holder = primary_refs_holder(model, event);
     struct reference *reference, *first = NULL;
     DL_FOREACH (device->references, reference) {
         if (reference->holder != holder || !reference->count)
             continue;
-        if (!reference->settled && reference->taken.actor.tid == event->actor.tid)
+        if (!reference->before_reset && reference->taken.who.tid == event->who.tid)
             return reference;
         first = first ? first : reference;
     }
     return first;
 }
 
-struct reference *ledger_find_other(const struct device *device, const struct library *holder) {
+struct reference *primary_refs_find_other(const struct device *device,
+                                          const struct library *holder) {
     struct reference *reference;
     DL_FOREACH (device->references, reference)
         if (reference->holder != holder && reference->count)
@@ -131,22 +131,22 @@ struct reference *ledger_find_other(const struct device *device, const struct li
     return NULL;
 }
 
-void ledger_give_back(struct model *model, int ordinal, struct reference *reference,
-                      const struct event *event, bool refused) {
+void primary_refs_give_back(struct model *model, int ordinal, struct reference *reference,
+                            const struct event *event, bool refused) {
     uint32_t id = 0;
     if (reference) {
         reference->count--;
-        if (!reference->settled && reference->logged_count <= reference->count)
+        if (!reference->before_reset && reference->logged_count <= reference->count)
             return; /* its retain was held back too */
         reference->logged_count = reference->count;
-        id = reference->settled ? 0 : reference->id;
+        id = reference->before_reset ? 0 : reference->id;
     }
     log_reference(model, "release", ordinal, event, id, refused);
 }
 
-void ledger_flush(struct model *model, int ordinal) {
+void primary_refs_flush(struct model *model, int ordinal) {
     struct reference *reference;
     DL_FOREACH (model->devices[ordinal].references, reference)
-        if (!reference->settled)
+        if (!reference->before_reset)
             log_taken(model, ordinal, reference);
 }

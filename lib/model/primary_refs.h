@@ -1,22 +1,23 @@
 /* Who holds a device's primary context: references by holder, stack and thread. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
-const struct library *ledger_holder(const struct model *model, const struct event *event);
-void ledger_take(struct model *model, int ordinal, const struct event *event);
+const struct library *primary_refs_holder(const struct model *model, const struct event *event);
+void primary_refs_take(struct model *model, int ordinal, const struct event *event);
 
 /* The reference that a release by this caller gives back, or NULL if it has none. */
-struct reference *ledger_find_own(const struct model *model, const struct device *device,
-                                  const struct event *event);
-struct reference *ledger_find_other(const struct device *device, const struct library *holder);
+struct reference *primary_refs_find_own(const struct model *model, const struct device *device,
+                                        const struct event *event);
+struct reference *primary_refs_find_other(const struct device *device,
+                                          const struct library *holder);
 
 /* Logs a release, which takes one off `reference` unless that is NULL. */
-void ledger_give_back(struct model *model, int ordinal, struct reference *reference,
-                      const struct event *event, bool refused);
+void primary_refs_give_back(struct model *model, int ordinal, struct reference *reference,
+                            const struct event *event, bool refused);
 
 /* At a reset or end: references may still be given back, but are no longer leaks. */
-void ledger_settle(struct device *device);
+void primary_refs_mark_before_reset(struct device *device);
 
 /* Logs the references that a busy call site's records have held back. */
-void ledger_flush(struct model *model, int ordinal);
+void primary_refs_flush(struct model *model, int ordinal);

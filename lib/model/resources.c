@@ -1,7 +1,7 @@
-#include "lib/resources.h"
+#include "lib/model/resources.h"
 
-#include "lib/contexts.h"
-#include "lib/recent.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
 
 struct resource *resource_find(const struct model *model, uintptr_t handle) {
     struct resource *resource;
@@ -30,7 +30,7 @@ static void move(struct resource *resource, struct resource **list) {
 }
 
 static void count_dead(struct model *model, const struct resource *resource, int change) {
-    model_suspect(model, resource->handle, change);
+    model_count_dead(model, resource->handle, change);
     model->dead_resource_count += (unsigned)change;
     if (is_memory(resource))
         RELAXED_STORE(model->dead_allocations,
@@ -81,7 +81,7 @@ static struct resource *parent_of(const struct model *model, enum handle_kind ki
 }
 
 /* The context that something made by this call belongs to, or NULL. */
-static struct context *resource_owner(struct model *model, const struct level *current,
+static struct context *resource_owner(struct model *model, const struct stack_slot *current,
                                       enum handle_kind kind, const struct inputs *inputs) {
     if (kind == HANDLE_STREAM && inputs->target)
         return context_by_green_handle(model, inputs->target);
@@ -95,11 +95,11 @@ static struct context *resource_owner(struct model *model, const struct level *c
     bool captured = inputs->streamed && !inputs->target;
     if (!context && ((kind == HANDLE_GRAPH && !captured) || inputs_first(inputs, HANDLE_MODULE)))
         return NULL;
-    context = context ? context : context_of_level(model, current);
-    return kind == HANDLE_STREAM ? context : context_family(model, context);
+    context = context ? context : context_of_slot(model, current);
+    return kind == HANDLE_STREAM ? context : context_resource_owner(model, context);
 }
 
-bool resource_add(struct model *model, const struct level *current, enum handle_kind kind,
+bool resource_add(struct model *model, const struct stack_slot *current, enum handle_kind kind,
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,
                   struct resource **added) {
     *added = NULL;
@@ -156,7 +156,7 @@ static uintptr_t parent_handle(const struct model *model, const struct resource 
 struct freed resource_free(struct model *model, enum handle_kind kind, uintptr_t handle) {
     struct freed freed = {0};
     if (kind == HANDLE_EVENT && !resource_find(model, handle))
-        recent_flush_handle(model, handle);
+        event_cache_flush_handle(model, handle);
     struct resource *resource = resource_find(model, handle);
     if (resource && !resource->dead) {
         freed.parent = parent_handle(model, resource);

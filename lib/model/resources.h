@@ -2,7 +2,7 @@
  * the log only when a finding cites it. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 struct resource *resource_find(const struct model *model, uintptr_t handle);
 
@@ -10,7 +10,7 @@ struct resource *resource_find(const struct model *model, uintptr_t handle);
 struct resource *resource_find_dead_memory(const struct model *model, uintptr_t pointer);
 
 /* `*added` is NULL for something that has no owner. False without memory. Writes no record. */
-bool resource_add(struct model *model, const struct level *current, enum handle_kind kind,
+bool resource_add(struct model *model, const struct stack_slot *current, enum handle_kind kind,
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,
                   struct resource **added);
 

@@ -8,9 +8,9 @@
  * Zero is "nothing". */
 #pragma once
 
-#include "lib/stacks.h"
+#include "lib/log/stacks.h"
 
-typedef uint64_t binding;
+typedef uint64_t stack_entry;
 
 enum op {
     OP_PUSH = 1,
@@ -23,43 +23,43 @@ enum op {
 };
 
 enum {
-    BINDING_OP = 7,
-    BINDING_REUSED = 1 << 3,    /* the stack is an earlier call's */
-    BINDING_OWNED = 1 << 4,     /* a created or green context */
-    BINDING_DISPLACES = 1 << 5, /* it replaced another library's, which its level remembers */
-    BINDING_WATCHED = 1 << 6,   /* a green context that several threads have bound */
-    BINDING_ORPHANED = 1 << 7,  /* on a level's `pushed`: a destroy popped the push above it */
-    BINDING_LIBRARY_SHIFT = 8,
-    BINDING_LIBRARY = ((1 << LIBRARY_BITS) - 1) << BINDING_LIBRARY_SHIFT,
-    BINDING_STACK_SHIFT = BINDING_LIBRARY_SHIFT + LIBRARY_BITS,
-    BINDING_CONTEXT_SHIFT = BINDING_STACK_SHIFT + STACK_BITS,
-    MAX_CONTEXT_ID = (1 << (64 - BINDING_CONTEXT_SHIFT)) - 1
+    BOUND_OP = 7,
+    BOUND_REUSED = 1 << 3,    /* the stack is an earlier call's */
+    BOUND_OWNED = 1 << 4,     /* a created or green context */
+    BOUND_DISPLACES = 1 << 5, /* it replaced another library's, which its slot remembers */
+    BOUND_WATCHED = 1 << 6,   /* a green context that several threads have bound */
+    BOUND_ORPHANED = 1 << 7,  /* on a slot's `pushed`: a destroy popped the push above it */
+    BOUND_LIBRARY_SHIFT = 8,
+    BOUND_LIBRARY = ((1 << LIBRARY_BITS) - 1) << BOUND_LIBRARY_SHIFT,
+    BOUND_STACK_SHIFT = BOUND_LIBRARY_SHIFT + LIBRARY_BITS,
+    BOUND_CONTEXT_SHIFT = BOUND_STACK_SHIFT + STACK_BITS,
+    MAX_CONTEXT_ID = (1 << (64 - BOUND_CONTEXT_SHIFT)) - 1
 };
 
-static inline enum op binding_op(binding word) {
-    return word & BINDING_OP;
+static inline enum op entry_op(stack_entry bound) {
+    return bound & BOUND_OP;
 }
 
-static inline unsigned binding_library(binding word) {
-    return (word & BINDING_LIBRARY) >> BINDING_LIBRARY_SHIFT;
+static inline unsigned entry_library(stack_entry bound) {
+    return (bound & BOUND_LIBRARY) >> BOUND_LIBRARY_SHIFT;
 }
 
-static inline uint32_t binding_stack(binding word) {
-    return (word >> BINDING_STACK_SHIFT) & ((1 << STACK_BITS) - 1);
+static inline uint32_t entry_stack(stack_entry bound) {
+    return (bound >> BOUND_STACK_SHIFT) & ((1 << STACK_BITS) - 1);
 }
 
-static inline uint32_t binding_context(binding word) {
-    return word >> BINDING_CONTEXT_SHIFT;
+static inline uint32_t entry_context(stack_entry bound) {
+    return bound >> BOUND_CONTEXT_SHIFT;
 }
 
-/* The word for a call from `stack`, which may be NULL, with no context yet. */
-static inline binding binding_from(enum op op, const struct stack *stack) {
-    binding library = stack && stack->library ? stack->library->id : UNKNOWN_LIBRARY;
-    return op | library << BINDING_LIBRARY_SHIFT |
-           (binding)(stack ? stack->id : 0) << BINDING_STACK_SHIFT;
+/* The entry for a call from `stack`, which may be NULL, with no context yet. */
+static inline stack_entry entry_from(enum op op, const struct stack *stack) {
+    stack_entry library = stack && stack->library ? stack->library->id : UNKNOWN_LIBRARY;
+    return op | library << BOUND_LIBRARY_SHIFT |
+           (stack_entry)(stack ? stack->id : 0) << BOUND_STACK_SHIFT;
 }
 
-static inline binding binding_without_context(binding word) {
-    binding context = ~(binding)0 << BINDING_CONTEXT_SHIFT;
-    return word & ~(context | BINDING_OWNED | BINDING_WATCHED);
+static inline stack_entry entry_without_context(stack_entry bound) {
+    stack_entry context = ~(stack_entry)0 << BOUND_CONTEXT_SHIFT;
+    return bound & ~(context | BOUND_OWNED | BOUND_WATCHED);
 }

@@ -1,35 +1,35 @@
-#include "lib/threads.h"
+#include "lib/model/threads.h"
 
-#include "lib/binds.h"
-#include "lib/recent.h"
-#include "lib/trace.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/trace.h"
+#include "lib/track/binds.h"
 
-struct thread *thread_begin(struct model *model, const struct actor *actor) {
+struct thread *thread_begin(struct model *model, const struct thread_info *who) {
     struct thread *thread = model->free_threads;
     if (!thread && (thread = memory_get(sizeof *thread))) {
         atomic_store(&thread->next, atomic_load(&model->threads));
         atomic_store(&model->threads, thread);
         model->free_threads = thread;
     }
-    if (!thread || !sites_init(&thread->sites)) {
+    if (!thread || !site_cache_init(&thread->sites)) {
         model_out_of_memory(model);
         return NULL;
     }
     model->free_threads = thread->next_free;
-    thread->actor = *actor;
+    thread->who = *who;
     thread->live = true;
     thread->hidden = thread->last_made = thread->first_without_context = 0;
-    thread->left = thread->orphan = thread->cleared_epoch = 0;
-    level_bind(&thread->levels[1], 0, 0);
+    thread->left = thread->orphan = thread->checked_epoch = 0;
+    slot_bind(&thread->slots[1], 0, 0);
     trace_begin(model, thread);
     return thread;
 }
 
 static void retire(struct model *model, struct thread *thread) {
-    recent_flush_thread(model, thread);
+    event_cache_flush_thread(model, thread);
     trace_end(model, thread);
     atomic_store(&thread->depth, 0);
-    sites_free(&thread->sites);
+    site_cache_free(&thread->sites);
     thread->live = false;
     thread->next_free = model->free_threads;
     model->free_threads = thread;
@@ -43,35 +43,35 @@ void thread_end(struct model *model, struct thread *thread, int64_t time) {
 }
 
 bool thread_is_live(struct model *model, struct thread *thread) {
-    struct actor now = thread->actor;
+    struct thread_info now = thread->who;
     if (thread->live && !model->host.look_at_thread(&now))
         retire(model, thread);
     if (thread->live)
-        memcpy(thread->actor.name, now.name, sizeof now.name);
+        memcpy(thread->who.name, now.name, sizeof now.name);
     return thread->live;
 }
 
-struct event thread_event(const struct thread *thread, binding word) {
-    static const char *const calls[BINDING_OP + 1] = {
+struct event thread_event(const struct thread *thread, stack_entry bound) {
+    static const char *const calls[BOUND_OP + 1] = {
         [OP_PUSH] = "cuCtxPushCurrent", [OP_POP] = "cuCtxPopCurrent",  [OP_SET] = "cuCtxSetCurrent",
         [OP_CREATE] = "cuCtxCreate",    [OP_DESTROY] = "cuCtxDestroy", [OP_DETACH] = "cuCtxDetach"};
-    return (struct event){.call = calls[binding_op(word)],
+    return (struct event){.call = calls[entry_op(bound)],
                           .time = TIME_UNKNOWN,
-                          .actor = thread->actor,
-                          .stack = binding_stack(word),
-                          .reused = word & BINDING_REUSED};
+                          .who = thread->who,
+                          .stack = entry_stack(bound),
+                          .reused = bound & BOUND_REUSED};
 }
 
-void thread_push_deep(struct thread *thread, uintptr_t handle, binding word) {
+void thread_push_deep(struct thread *thread, uintptr_t handle, stack_entry bound) {
     unsigned depth = thread_depth(thread);
-    thread->hidden += depth == MAX_LEVELS;
-    thread_push(thread, depth == MAX_LEVELS ? depth - 1 : depth, handle, word);
+    thread->hidden += depth == MAX_SLOTS;
+    thread_push(thread, depth == MAX_SLOTS ? depth - 1 : depth, handle, bound);
 }
 
-bool thread_pop_deep(struct thread *thread, binding word) {
+bool thread_pop_deep(struct thread *thread, stack_entry bound) {
     unsigned depth = thread_depth(thread);
     if (!thread->hidden) {
-        thread_pop(thread, depth ? depth : 1, word);
+        thread_pop(thread, depth ? depth : 1, bound);
         return false;
     }
     thread->hidden--;
@@ -79,21 +79,21 @@ bool thread_pop_deep(struct thread *thread, binding word) {
     return true;
 }
 
-void thread_replace(struct thread *thread, uintptr_t handle, binding word) {
+void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound) {
     if (!thread_depth(thread)) {
-        thread_push(thread, 0, handle, word);
+        thread_push(thread, 0, handle, bound);
         return;
     }
-    struct level *top = thread_top(thread);
-    binding old = RELAXED_LOAD(top->bound);
-    binding owner = old & BINDING_DISPLACES ? top->displaced : old;
-    bool foreign = (owner & BINDING_OWNED) && binding_library(owner) != binding_library(word);
-    if (foreign && binding_context(word) == binding_context(owner)) {
-        word = owner; /* given back: it is the owner's again */
+    struct stack_slot *top = thread_top(thread);
+    stack_entry old = RELAXED_LOAD(top->bound);
+    stack_entry owner = old & BOUND_DISPLACES ? top->displaced : old;
+    bool foreign = (owner & BOUND_OWNED) && entry_library(owner) != entry_library(bound);
+    if (foreign && entry_context(bound) == entry_context(owner)) {
+        bound = owner; /* given back: it is the owner's again */
     } else if (foreign) {
         top->displaced = owner;
         /* Setting the same replacement again does not move the blame. */
-        word = handle == RELAXED_LOAD(top->handle) ? old : word | BINDING_DISPLACES;
+        bound = handle == RELAXED_LOAD(top->handle) ? old : bound | BOUND_DISPLACES;
     }
-    level_bind(top, handle, word);
+    slot_bind(top, handle, bound);
 }

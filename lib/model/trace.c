@@ -1,7 +1,7 @@
-#include "lib/trace.h"
+#include "lib/model/trace.h"
 
-#include "lib/contexts.h"
-#include "lib/threads.h"
+#include "lib/model/contexts.h"
+#include "lib/model/threads.h"
 
 enum {
     TRACE_SLOTS = 256
@@ -35,7 +35,7 @@ bool trace_add(struct thread *thread, enum op op, int64_t time) {
     unsigned added = RELAXED_LOAD(trace->added);
     trace->entries[added++ % TRACE_SLOTS] =
         (struct trace_entry){.time = time,
-                             .context = binding_context(RELAXED_LOAD(thread_top(thread)->bound)),
+                             .context = entry_context(RELAXED_LOAD(thread_top(thread)->bound)),
                              .op = op,
                              .depth = thread_depth(thread) + thread->hidden};
     atomic_store_explicit(&trace->added, added, memory_order_release);
@@ -61,7 +61,7 @@ static bool write_entries(struct model *model, struct thread *thread, unsigned f
                     LOG_RECORD);
     if (!trace->introduced) {
         log_begin(log, LOG_TRACE, "thread");
-        log_actor(log, &thread->actor);
+        log_thread(log, &thread->who);
         trace->introduced = log_end(log);
     }
     log_begin(log, LOG_TRACE, "trace");
@@ -69,7 +69,7 @@ static bool write_entries(struct model *model, struct thread *thread, unsigned f
         const struct trace_entry *entry = &trace->entries[i % TRACE_SLOTS];
         if (i != first)
             log_next(log, "trace");
-        log_number(log, "thread", thread->actor.tid);
+        log_number(log, "thread", thread->who.tid);
         log_number(log, "time", entry->time);
         log_string(log, "op", names[entry->op]);
         log_number_or_null(log, "context", entry->context, context_by_id(model, entry->context));

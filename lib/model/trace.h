@@ -1,7 +1,7 @@
 /* CTXSAN_TRACE: each thread's binds, kept in a ring that it fills without the lock. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 void trace_begin(struct model *model, struct thread *thread);
 void trace_end(struct model *model, struct thread *thread);

@@ -1,12 +1,12 @@
-#include "lib/binds.h"
+#include "lib/track/binds.h"
 
-#include "lib/callers.h"
-#include "lib/contexts.h"
-#include "lib/findings.h"
-#include "lib/story.h"
-#include "lib/threads.h"
-#include "lib/trace.h"
-#include "lib/uses.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/print.h"
+#include "lib/findings/runtime_frames.h"
+#include "lib/model/contexts.h"
+#include "lib/model/threads.h"
+#include "lib/model/trace.h"
+#include "lib/track/uses.h"
 
 static void log_bound(struct model *model, struct context *context, const struct event *event) {
     const unsigned most = sizeof context->bind_stacks / sizeof *context->bind_stacks;
@@ -31,19 +31,20 @@ static void note_green_binder(struct model *model, struct context *green, int ti
     }
 }
 
-bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle, binding *word) {
+bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle,
+                   stack_entry *bound) {
     struct context *context = context_by_handle(model, handle);
-    struct event event = thread_event(thread, *word);
+    struct event event = thread_event(thread, *bound);
     /* The runtime binds only primaries, so this is one that has taken a dead context's address. */
     if (context_has_ended(context) && context->kind != CONTEXT_PRIMARY &&
-        callers_of(model, &event).from_runtime) {
+        runtime_frames_of(model, &event).from_runtime) {
         context_set_handle(model, context, 0);
         context = NULL;
     }
     bool green = context && context->kind == CONTEXT_GREEN;
     if (green)
-        note_green_binder(model, context, thread->actor.tid);
-    *word = context_binding(context, *word);
+        note_green_binder(model, context, thread->who.tid);
+    *bound = context_entry(context, *bound);
     if (!context)
         return false;
     if (context->state == CONTEXT_ALIVE) {
@@ -58,11 +59,11 @@ bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle,
 }
 
 struct context *binds_adopt(struct model *model, struct thread *thread, uintptr_t handle,
-                            binding word) {
+                            stack_entry bound) {
     struct context *context = context_by_handle(model, handle);
     if (context)
         return context;
-    struct event event = thread_event(thread, word);
+    struct event event = thread_event(thread, bound);
     event.time = model->host.now();
     context = context_add(model, CONTEXT_CREATED, UNKNOWN, handle, &event, 0);
     if (context)
@@ -70,32 +71,32 @@ struct context *binds_adopt(struct model *model, struct thread *thread, uintptr_
     return context;
 }
 
-void binds_agree(struct model *model, struct thread *thread, uintptr_t handle) {
-    struct level *top = thread_top(thread);
+void track_sync_with_driver(struct model *model, struct thread *thread, uintptr_t handle) {
+    struct stack_slot *top = thread_top(thread);
     if (RELAXED_LOAD(top->handle) == handle)
         return;
     unsigned depth = thread_depth(thread);
-    binding word = binding_from(OP_SET, NULL);
+    stack_entry bound = entry_from(OP_SET, NULL);
     if (!handle ||
         (RELAXED_LOAD(top->handle) && !thread->hidden && RELAXED_LOAD(top[-1].handle) == handle)) {
         thread->hidden = 0;
         thread_pop(thread, handle ? depth : 1, 0);
         return;
     }
-    word = context_binding(binds_adopt(model, thread, handle, word), word);
-    thread_push(thread, depth ? depth - 1 : 0, handle, word);
+    bound = context_entry(binds_adopt(model, thread, handle, bound), bound);
+    thread_push(thread, depth ? depth - 1 : 0, handle, bound);
 }
 
 struct thread *binds_find_sharer(struct model *model, struct thread *thread) {
-    uint32_t id = binding_context(RELAXED_LOAD(thread_top(thread)->bound));
+    uint32_t id = entry_context(RELAXED_LOAD(thread_top(thread)->bound));
     FOR_EACH_THREAD (model, other)
-        if (other != thread && binding_context(RELAXED_LOAD(thread_top(other)->bound)) == id)
+        if (other != thread && entry_context(RELAXED_LOAD(thread_top(other)->bound)) == id)
             return other;
     return NULL;
 }
 
 void binds_check_sharing(struct model *model, struct thread *thread) {
-    struct context *green = context_of_level(model, thread_top(thread));
+    struct context *green = context_of_slot(model, thread_top(thread));
     struct thread *other = green ? binds_find_sharer(model, thread) : NULL;
     if (!other)
         return;
@@ -104,43 +105,43 @@ void binds_check_sharing(struct model *model, struct thread *thread) {
     if (!thread_is_live(model, other) ||
         !finding_open(&finding, model, CHECK_GREEN_SHARED, SEVERITY_WARNING, green->created.stack))
         return;
-    theirs.actor = other->actor;
-    finding_tell_bound(&finding, thread, thread_top(thread));
-    finding_tell(&finding, "already made current", &theirs, green);
-    finding_tell_created(&finding, green);
+    theirs.who = other->who;
+    finding_add_bound(&finding, thread, thread_top(thread));
+    finding_add_event(&finding, "already made current", &theirs, green);
+    finding_add_created(&finding, green);
     char one[THREAD_LABEL_SIZE], two[THREAD_LABEL_SIZE];
     finding_close(&finding, "give each thread its own green context, or share only its streams",
                   "green context #%u is current on both thread %s and thread %s", green->id,
-                  story_thread(&other->actor, one), story_thread(&thread->actor, two));
+                  thread_label(&other->who, one), thread_label(&thread->who, two));
 }
 
-/* How many levels the same stack pushed as pushed level `depth`; 0 if no push opened that one. */
+/* How many slots the same stack pushed as pushed slot `depth`; 0 if no push opened that one. */
 static unsigned times_pushed(const struct thread *thread, unsigned depth) {
-    binding pushed = RELAXED_LOAD(thread->levels[depth].pushed);
+    stack_entry pushed = RELAXED_LOAD(thread->slots[depth].pushed);
     unsigned count = 0;
-    for (unsigned i = thread_depth(thread); i && binding_op(pushed) == OP_PUSH; i--) {
-        binding other = RELAXED_LOAD(thread->levels[i].pushed);
-        count += binding_op(other) == OP_PUSH && binding_stack(other) == binding_stack(pushed);
+    for (unsigned i = thread_depth(thread); i && entry_op(pushed) == OP_PUSH; i--) {
+        stack_entry other = RELAXED_LOAD(thread->slots[i].pushed);
+        count += entry_op(other) == OP_PUSH && entry_stack(other) == entry_stack(pushed);
     }
     return count;
 }
 
 static void report_push(struct model *model, struct thread *thread, unsigned depth,
                         enum severity severity, const char *what) {
-    binding pushed = RELAXED_LOAD(thread->levels[depth].pushed);
+    stack_entry pushed = RELAXED_LOAD(thread->slots[depth].pushed);
     struct finding finding;
-    if (!finding_open(&finding, model, CHECK_UNBALANCED_PUSH, severity, binding_stack(pushed)))
+    if (!finding_open(&finding, model, CHECK_UNBALANCED_PUSH, severity, entry_stack(pushed)))
         return;
     struct event event = thread_event(thread, pushed);
-    struct context *context = context_by_id(model, binding_context(pushed));
-    finding_tell(&finding, "pushed", &event, context);
+    struct context *context = context_by_id(model, entry_context(pushed));
+    finding_add_event(&finding, "pushed", &event, context);
     if (depth > 1)
-        finding_tell_bound(&finding, thread, &thread->levels[depth - 1]);
-    finding_tell_created(&finding, context);
+        finding_add_bound(&finding, thread, &thread->slots[depth - 1]);
+    finding_add_created(&finding, context);
     char label[THREAD_LABEL_SIZE];
     finding_close(&finding, "pop it on every path out of this code, or use cuCtxSetCurrent",
-                  "context #%u was pushed and not popped on thread %s: %s", binding_context(pushed),
-                  story_thread(&thread->actor, label), what);
+                  "context #%u was pushed and not popped on thread %s: %s", entry_context(pushed),
+                  thread_label(&thread->who, label), what);
 }
 
 bool binds_keep_growing(const struct thread *thread) {
@@ -164,30 +165,30 @@ void binds_check_left_pushed(struct model *model, struct thread *thread, enum le
     }
 }
 
-bool binds_may_mismatch(const struct level *level) {
-    binding pushed = RELAXED_LOAD(level->pushed);
-    return (pushed & BINDING_ORPHANED) ||
-           (binding_op(pushed) == OP_PUSH &&
-            binding_context(pushed) != binding_context(RELAXED_LOAD(level->bound)));
+bool binds_may_mismatch(const struct stack_slot *slot) {
+    stack_entry pushed = RELAXED_LOAD(slot->pushed);
+    return (pushed & BOUND_ORPHANED) ||
+           (entry_op(pushed) == OP_PUSH &&
+            entry_context(pushed) != entry_context(RELAXED_LOAD(slot->bound)));
 }
 
-void binds_check_pop(struct model *model, struct thread *thread, binding word) {
-    const struct level *top = thread_top(thread);
-    bool orphaned = RELAXED_LOAD(top->pushed) & BINDING_ORPHANED;
-    binding pushed = orphaned ? thread->orphan : RELAXED_LOAD(top->pushed);
-    struct context *expected = context_by_id(model, binding_context(pushed));
-    struct context *actual = context_of_level(model, top);
+void binds_check_pop(struct model *model, struct thread *thread, stack_entry bound) {
+    const struct stack_slot *top = thread_top(thread);
+    bool orphaned = RELAXED_LOAD(top->pushed) & BOUND_ORPHANED;
+    stack_entry pushed = orphaned ? thread->orphan : RELAXED_LOAD(top->pushed);
+    struct context *expected = context_by_id(model, entry_context(pushed));
+    struct context *actual = context_of_slot(model, top);
     struct finding finding;
     if (!expected || !actual || (!orphaned && expected->handle == actual->handle) ||
-        !finding_open(&finding, model, CHECK_MISMATCHED_POP, SEVERITY_NOTE, binding_stack(word)))
+        !finding_open(&finding, model, CHECK_MISMATCHED_POP, SEVERITY_NOTE, entry_stack(bound)))
         return;
-    struct event pop = thread_event(thread, word), push = thread_event(thread, pushed);
-    finding_tell(&finding, "popped", &pop, actual);
+    struct event pop = thread_event(thread, bound), push = thread_event(thread, pushed);
+    finding_add_event(&finding, "popped", &pop, actual);
     if (orphaned)
-        finding_tell(&finding, "destroyed and popped", &thread->orphaned_by, expected);
+        finding_add_event(&finding, "destroyed and popped", &thread->orphaned_by, expected);
     else
-        finding_tell_bound(&finding, thread, top);
-    finding_tell(&finding, "pushed", &push, expected);
+        finding_add_bound(&finding, thread, top);
+    finding_add_event(&finding, "pushed", &push, expected);
     finding_close(&finding,
                   orphaned ? "do not pop after destroying the top context: the destroy pops it"
                            : "between a push and its pop, switch with push and pop too",
@@ -195,47 +196,48 @@ void binds_check_pop(struct model *model, struct thread *thread, binding word) {
                   actual->id, expected->id);
 }
 
-bool binds_tell_emptied(struct finding *finding, struct thread *thread) {
+bool finding_add_emptied(struct finding *finding, struct thread *thread) {
     if (!thread->left)
         return false;
     struct model *model = finding->model;
-    const struct level *last = &thread->levels[1]; /* a pop leaves its level as it was */
+    const struct stack_slot *last = &thread->slots[1]; /* a pop leaves its slot as it was */
     struct event event = thread_event(thread, thread->left);
-    enum op op = binding_op(thread->left);
-    finding_tell(finding, op == OP_DESTROY || op == OP_DETACH ? "destroyed and popped" : "popped",
-                 &event, context_of_level(model, last));
+    enum op op = entry_op(thread->left);
+    finding_add_event(finding,
+                      op == OP_DESTROY || op == OP_DETACH ? "destroyed and popped" : "popped",
+                      &event, context_of_slot(model, last));
     finding_blame(finding);
-    if (RELAXED_LOAD(last->pushed) & BINDING_ORPHANED)
-        finding_tell(finding, "destroyed and popped", &thread->orphaned_by,
-                     context_by_id(model, binding_context(thread->orphan)));
-    finding_tell_bound(finding, thread, last);
+    if (RELAXED_LOAD(last->pushed) & BOUND_ORPHANED)
+        finding_add_event(finding, "destroyed and popped", &thread->orphaned_by,
+                          context_by_id(model, entry_context(thread->orphan)));
+    finding_add_bound(finding, thread, last);
     return true;
 }
 
-void binds_report_empty_pop(struct model *model, struct thread *thread, binding word) {
+void binds_report_empty_pop(struct model *model, struct thread *thread, stack_entry bound) {
     struct finding finding;
-    if (!finding_open(&finding, model, CHECK_UNBALANCED_POP, SEVERITY_WARNING, binding_stack(word)))
+    if (!finding_open(&finding, model, CHECK_UNBALANCED_POP, SEVERITY_WARNING, entry_stack(bound)))
         return;
-    struct event event = thread_event(thread, word);
-    finding_tell(&finding, "popped", &event, NULL);
-    binds_tell_emptied(&finding, thread);
+    struct event event = thread_event(thread, bound);
+    finding_add_event(&finding, "popped", &event, NULL);
+    finding_add_emptied(&finding, thread);
     finding.cause = 0;
     char label[THREAD_LABEL_SIZE];
     finding_close(&finding, "pop once for each push that succeeded; cuCtxDestroy pops by itself",
-                  "thread %s popped an empty context stack", story_thread(&thread->actor, label));
+                  "thread %s popped an empty context stack", thread_label(&thread->who, label));
 }
 
 void binds_popped_by_destroy(struct model *model, struct thread *thread, const struct event *event,
                              enum op op) {
-    binding pushed = RELAXED_LOAD(thread_top(thread)->pushed);
-    thread_pop_deep(thread, binding_from(op, model_stack(model, event)));
+    stack_entry pushed = RELAXED_LOAD(thread_top(thread)->pushed);
+    thread_pop_deep(thread, entry_from(op, model_stack(model, event)));
     trace_add_locked(model, thread, op, model->host.now());
     /* If a pop follows for the push just undone, it takes an entry that was never pushed. */
-    struct level *below = thread_top(thread);
-    binding opened = RELAXED_LOAD(below->pushed);
-    if (op == OP_DESTROY && thread_depth(thread) && binding_op(pushed) == OP_PUSH &&
-        binding_op(opened) != OP_PUSH) {
-        RELAXED_STORE(below->pushed, opened | BINDING_ORPHANED);
+    struct stack_slot *below = thread_top(thread);
+    stack_entry opened = RELAXED_LOAD(below->pushed);
+    if (op == OP_DESTROY && thread_depth(thread) && entry_op(pushed) == OP_PUSH &&
+        entry_op(opened) != OP_PUSH) {
+        RELAXED_STORE(below->pushed, opened | BOUND_ORPHANED);
         thread->orphan = pushed;
         thread->orphaned_by = *event;
     }

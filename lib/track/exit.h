@@ -1,7 +1,7 @@
 /* The end of the process: what is left, and the log's last records. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 /* `thread` is the one that exits, or NULL if it never called CUDA. */
-void model_exit(struct model *model, struct thread *thread, int status);
+void track_exit(struct model *model, struct thread *thread, int status);

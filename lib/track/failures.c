@@ -1,13 +1,13 @@
-#include "lib/failures.h"
+#include "lib/track/failures.h"
 
-#include "lib/binds.h"
-#include "lib/callers.h"
-#include "lib/contexts.h"
-#include "lib/findings.h"
-#include "lib/recent.h"
-#include "lib/resources.h"
-#include "lib/story.h"
-#include "lib/uses.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/print.h"
+#include "lib/findings/runtime_frames.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
+#include "lib/track/binds.h"
+#include "lib/track/uses.h"
 
 bool failure_matters(struct model *model, const struct call *call, int result) {
     bool query = call->flags & CALL_QUERY;
@@ -35,7 +35,7 @@ static void explain_shutdown(struct model *model, const struct failure *failure)
     if (!finding_open(&finding, model, CHECK_AFTER_SHUTDOWN, SEVERITY_NOTE,
                       library ? library->id : 0))
         return;
-    finding_tell(&finding, "cleaned up", &failure->event, NULL);
+    finding_add_event(&finding, "cleaned up", &failure->event, NULL);
     finding_close(&finding, "clean up before main returns, or ignore CUDA_ERROR_DEINITIALIZED here",
                   "%s called %s after the driver had shut down", library_name(library),
                   failure->event.call);
@@ -43,9 +43,9 @@ static void explain_shutdown(struct model *model, const struct failure *failure)
 
 static void explain_fork(struct model *model, const struct failure *failure) {
     const struct call *call = failure->call;
-    struct stack_names names = callers_of(model, &failure->event);
+    struct stack_names names = runtime_frames_of(model, &failure->event);
     /* The runtime's work fails in the query or cuInit that it begins with. */
-    bool probe = !names.in_earnest && ((call->flags & CALL_QUERY) || !strcmp(call->name, "cuInit"));
+    bool probe = !names.real_work && ((call->flags & CALL_QUERY) || !strcmp(call->name, "cuInit"));
     if (probe && (call->flags & CALL_QUERY) && !names.from_runtime)
         return;
     model->used_after_fork |= !probe && !model_is_exiting(model, &failure->event);
@@ -54,9 +54,9 @@ static void explain_fork(struct model *model, const struct failure *failure) {
                       model->used_after_fork ? SEVERITY_ERROR : SEVERITY_NOTE, 0))
         return;
     const struct stack *init = model_stack(model, &model->init);
-    finding_tell(&finding, "used in the child", &failure->event, NULL);
-    finding_tell(&finding, "forked", &model->fork, NULL);
-    finding_tell(&finding, "initialised in the parent", &model->init, NULL);
+    finding_add_event(&finding, "used in the child", &failure->event, NULL);
+    finding_add_event(&finding, "forked", &model->fork, NULL);
+    finding_add_event(&finding, "initialised in the parent", &model->init, NULL);
     finding_blame(&finding);
     finding_close(&finding, "fork before CUDA is initialised, or start the child with exec (spawn)",
                   "%s failed in a forked child, since %s had initialised CUDA in its parent%s",
@@ -73,8 +73,8 @@ static bool explain_context_argument(struct model *model, const struct failure *
     struct finding finding;
     if (finding_open(&finding, model, CHECK_GREEN_UNCONVERTED, SEVERITY_ERROR,
                      failure->event.stack)) {
-        finding_tell(&finding, "used", &failure->event, context);
-        finding_tell_created(&finding, context);
+        finding_add_event(&finding, "used", &failure->event, context);
+        finding_add_created(&finding, context);
         finding_close(&finding,
                       "pass the context that cuCtxFromGreenCtx returns; a cast is not enough",
                       "%s was given the green handle of context #%u, which was never converted",
@@ -105,22 +105,22 @@ static bool explain_death(struct model *model, struct thread *thread,
         uses_report_dead_resource(model, &failure->event, dead, &failure->inputs);
         return true;
     }
-    struct context *current = context_of_level(model, thread_top(thread));
+    struct context *current = context_of_slot(model, thread_top(thread));
     if (!context_has_ended(current) || (failure->result != RESULT_CONTEXT_IS_DESTROYED &&
                                         failure->result != RESULT_INVALID_CONTEXT))
         return false;
     if (current->kind != CONTEXT_PRIMARY ||
-        !callers_will_retry(model, failure->call, &failure->event))
+        !runtime_will_retry(model, failure->call, &failure->event))
         uses_report_dead_context(model, "used", &failure->event, current, thread);
     return true;
 }
 
 /* Where the context is that this thread lacks: current on another thread, or else nowhere. */
-static void tell_elsewhere(struct finding *finding, const struct thread *thread) {
+static void add_elsewhere(struct finding *finding, const struct thread *thread) {
     struct model *model = finding->model;
     FOR_EACH_THREAD (model, other) {
         if (other != thread && thread_depth(other) && thread_is_live(model, other)) {
-            finding_tell_bound(finding, other, thread_top(other));
+            finding_add_bound(finding, other, thread_top(other));
             return;
         }
     }
@@ -129,22 +129,22 @@ static void tell_elsewhere(struct finding *finding, const struct thread *thread)
         if (context->logged && !context_has_ended(context))
             newest = context;
     if (!thread->left)
-        finding_tell_created(finding, newest);
+        finding_add_created(finding, newest);
 }
 
 static void explain_no_context(struct model *model, struct thread *thread,
                                const struct failure *failure) {
-    if (callers_will_retry(model, failure->call, &failure->event))
+    if (runtime_will_retry(model, failure->call, &failure->event))
         return;
     if (!thread->first_without_context)
         thread->first_without_context = failure->event.stack;
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_NO_CONTEXT, SEVERITY_ERROR,
-                      thread->left ? binding_stack(thread->left) : thread->first_without_context))
+                      thread->left ? entry_stack(thread->left) : thread->first_without_context))
         return;
-    finding_tell(&finding, "used", &failure->event, NULL);
-    bool emptied = binds_tell_emptied(&finding, thread);
-    tell_elsewhere(&finding, thread);
+    finding_add_event(&finding, "used", &failure->event, NULL);
+    bool emptied = finding_add_emptied(&finding, thread);
+    add_elsewhere(&finding, thread);
     char label[THREAD_LABEL_SIZE];
     finding_close(&finding,
                   model->go ? "goroutines move between threads: call runtime.LockOSThread before "
@@ -152,7 +152,7 @@ static void explain_no_context(struct model *model, struct thread *thread,
                   : emptied ? "keep the context current until this work is done, or push it again"
                             : "contexts are current per thread: push or set one on this thread",
                   "%s failed on thread %s, which has no current context", failure->event.call,
-                  story_thread(&thread->actor, label));
+                  thread_label(&thread->who, label));
 }
 
 /* One side of a mismatch: a resource's context, or the current one if `resource` is NULL. */
@@ -171,28 +171,28 @@ static unsigned list_parties(struct model *model, struct thread *thread,
         if (context && resource->kind == inputs->items[i].kind && resource->kind != HANDLE_MEMORY)
             parties[count++] = (struct party){resource, context};
     }
-    struct context *current = context_of_level(model, thread_top(thread));
+    struct context *current = context_of_slot(model, thread_top(thread));
     if (current && !inputs->target && count == 1)
         parties[count++] = (struct party){NULL, current};
     return count;
 }
 
 /* Blames the call that took this thread away from the context that the handle needs. */
-static void tell_switch(struct finding *finding, struct thread *thread, const struct party *one,
-                        const struct party *other) {
-    struct level *top = thread_top(thread);
-    struct context *current = context_of_level(finding->model, top);
+static void add_switch(struct finding *finding, struct thread *thread, const struct party *one,
+                       const struct party *other) {
+    struct stack_slot *top = thread_top(thread);
+    struct context *current = context_of_slot(finding->model, top);
     if (current != one->context && current != other->context)
         return;
     struct context *needed = current == one->context ? other->context : one->context;
     struct event left = thread_event(thread, thread->left);
-    if (thread_depth(thread) < MAX_LEVELS && binding_op(thread->left) == OP_POP &&
-        context_of_level(finding->model, top + 1) == needed) {
-        finding_tell(finding, "popped", &left, needed);
+    if (thread_depth(thread) < MAX_SLOTS && entry_op(thread->left) == OP_POP &&
+        context_of_slot(finding->model, top + 1) == needed) {
+        finding_add_event(finding, "popped", &left, needed);
         finding_blame(finding);
-        finding_tell_bound(finding, thread, top);
+        finding_add_bound(finding, thread, top);
     } else {
-        finding_tell_bound(finding, thread, top);
+        finding_add_bound(finding, thread, top);
         finding_blame(finding);
     }
 }
@@ -203,16 +203,16 @@ static void report_mismatch(struct model *model, struct thread *thread,
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_WRONG_CONTEXT, SEVERITY_ERROR,
                       (uint64_t)one->context->created.stack << 32 |
-                          binding_stack(RELAXED_LOAD(thread_top(thread)->bound))))
+                          entry_stack(RELAXED_LOAD(thread_top(thread)->bound))))
         return;
     finding_cite(&finding, one->context);
-    finding_tell(&finding, "used", &failure->event, NULL);
-    tell_switch(&finding, thread, one, other);
-    finding_tell_made(&finding, one->resource);
+    finding_add_event(&finding, "used", &failure->event, NULL);
+    add_switch(&finding, thread, one, other);
+    finding_add_made(&finding, one->resource);
     if (other->resource)
-        finding_tell_made(&finding, other->resource);
-    finding_tell_created(&finding, one->context);
-    finding_tell_created(&finding, other->context);
+        finding_add_made(&finding, other->resource);
+    finding_add_created(&finding, one->context);
+    finding_add_created(&finding, other->context);
     finding_close(&finding, "make and use handles that go together under the same context",
                   "%s failed with %s: its %s, made by %s, belongs to context #%u, but %s%s %s "
                   "context #%u",
@@ -226,12 +226,12 @@ static void report_mismatch(struct model *model, struct thread *thread,
 
 static void explain_mismatch(struct model *model, struct thread *thread,
                              const struct failure *failure) {
-    recent_flush_all(model);
+    event_cache_flush_all(model);
     struct party parties[MAX_INPUTS + 1];
     unsigned count = list_parties(model, thread, &failure->inputs, parties);
     for (unsigned i = 1; i < count; i++) {
-        if (context_family(model, parties[0].context) !=
-            context_family(model, parties[i].context)) {
+        if (context_resource_owner(model, parties[0].context) !=
+            context_resource_owner(model, parties[i].context)) {
             report_mismatch(model, thread, failure, &parties[0], &parties[i]);
             return;
         }

@@ -1,7 +1,7 @@
 /* Explains a driver call that failed, if a context was the cause. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 struct failure {
     const struct call *call;

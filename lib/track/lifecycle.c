@@ -1,27 +1,27 @@
-#include "lib/lifecycle.h"
+#include "lib/track/lifecycle.h"
 
-#include "lib/binds.h"
-#include "lib/contexts.h"
-#include "lib/current.h"
-#include "lib/findings.h"
-#include "lib/primary.h"
-#include "lib/recent.h"
-#include "lib/threads.h"
-#include "lib/trace.h"
-#include "lib/uses.h"
+#include "lib/checks/checks.h"
+#include "lib/findings/findings.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/threads.h"
+#include "lib/model/trace.h"
+#include "lib/track/binds.h"
+#include "lib/track/primary.h"
+#include "lib/track/uses.h"
 
 void lifecycle_created(struct model *model, const struct lifecycle_call *call,
                        const struct identity *identity) {
     struct context *context =
         context_add(model, CONTEXT_CREATED, call->device, call->handle, &call->event, call->cost);
     context_identify(model, context, identity);
-    binding word = binding_from(OP_CREATE, model_stack(model, &call->event));
-    word |= call->event.reused ? BINDING_REUSED : 0;
-    binding below = RELAXED_LOAD(thread_top(call->thread)->bound);
-    bool displaces = (below & BINDING_OWNED) && !(below & BINDING_DISPLACES) &&
-                     binding_library(below) != binding_library(word);
+    stack_entry bound = entry_from(OP_CREATE, model_stack(model, &call->event));
+    bound |= call->event.reused ? BOUND_REUSED : 0;
+    stack_entry below = RELAXED_LOAD(thread_top(call->thread)->bound);
+    bool displaces = (below & BOUND_OWNED) && !(below & BOUND_DISPLACES) &&
+                     entry_library(below) != entry_library(bound);
     thread_push_deep(call->thread, call->handle,
-                     context_binding(context, word) | (displaces ? BINDING_DISPLACES : 0));
+                     context_entry(context, bound) | (displaces ? BOUND_DISPLACES : 0));
     thread_top(call->thread)->displaced = below;
     trace_add_locked(model, call->thread, OP_CREATE, call->event.time + call->cost);
 }
@@ -63,7 +63,7 @@ static void report_null(struct model *model, const struct event *event) {
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_INVALID_DESTROY, SEVERITY_NOTE, event->stack))
         return;
-    finding_tell(&finding, "destroyed", event, NULL);
+    finding_add_event(&finding, "destroyed", event, NULL);
     finding_close(&finding, "skip the call when no context was created", "%s was given NULL",
                   event->call);
 }
@@ -72,9 +72,9 @@ static void report_double(struct model *model, const struct event *event, struct
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_DOUBLE_DESTROY, SEVERITY_ERROR, event->stack))
         return;
-    finding_tell(&finding, "destroyed again", event, context);
-    finding_tell_ended(&finding, context);
-    finding_tell_created(&finding, context);
+    finding_add_event(&finding, "destroyed again", event, context);
+    finding_add_ended(&finding, context);
+    finding_add_created(&finding, context);
     finding_close(&finding, "give the context one owner, and clear its handle after destroying it",
                   "context #%u was destroyed twice", context->id);
 }
@@ -84,8 +84,8 @@ static void report_wrong_kind(struct model *model, const struct event *event,
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_INVALID_DESTROY, SEVERITY_ERROR, event->stack))
         return;
-    finding_tell(&finding, "destroyed", event, context);
-    finding_tell_created(&finding, context);
+    finding_add_event(&finding, "destroyed", event, context);
+    finding_add_created(&finding, context);
     finding_close(&finding,
                   context->kind == CONTEXT_GREEN
                       ? "call cuGreenCtxDestroy on its green handle instead"
@@ -116,9 +116,9 @@ static void check_green_streams(struct model *model, const struct event *event,
                                   too_late ? SEVERITY_WARNING : SEVERITY_NOTE, event->stack))
         return;
     unsigned count = own ? own : all;
-    finding_tell(&finding, "destroyed", event, green);
-    finding_tell_made(&finding, example);
-    finding_tell_created(&finding, green);
+    finding_add_event(&finding, "destroyed", event, green);
+    finding_add_made(&finding, example);
+    finding_add_created(&finding, green);
     finding_close(&finding,
                   own ? "destroy its streams first"
                       : "release that library's handles first, or do not use them again",
@@ -165,7 +165,7 @@ void lifecycle_before_destroy(struct model *model, struct lifecycle_call *call, 
     context->state = CONTEXT_ENDING;
     context->ended = call->event;
     model_advance(model);
-    recent_flush_all(model);
+    event_cache_flush_all(model);
     /* At exit the driver may refuse, and then nothing ends under anyone. */
     call->checked = !model_is_exiting(model, &call->event);
     if (call->checked)
@@ -190,7 +190,7 @@ void lifecycle_after_destroy(struct model *model, const struct lifecycle_call *c
     }
     if (!call->checked && !refused)
         check_destroy(model, call, context, by);
-    if (by != BY_GREEN_DESTROY && context_of_level(model, thread_top(call->thread)) == context)
+    if (by != BY_GREEN_DESTROY && context_of_slot(model, thread_top(call->thread)) == context)
         binds_popped_by_destroy(model, call->thread, &call->event,
                                 by == BY_DETACH ? OP_DETACH : OP_DESTROY);
     int device = context->device;

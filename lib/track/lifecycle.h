@@ -1,7 +1,7 @@
 /* Creating and destroying created and green contexts, and the checks on that. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 /* One driver call that makes or ends a context, as the wrapper saw it. */
 struct lifecycle_call {

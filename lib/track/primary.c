@@ -1,16 +1,16 @@
-#include "lib/primary.h"
+#include "lib/track/primary.h"
 
-#include "lib/contexts.h"
-#include "lib/current.h"
-#include "lib/findings.h"
-#include "lib/ledger.h"
-#include "lib/recent.h"
-#include "lib/rules.h"
+#include "lib/checks/checks.h"
+#include "lib/checks/rules.h"
+#include "lib/findings/findings.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/primary_refs.h"
 
 static void end_primary(struct model *model, struct device *device, const struct event *event,
                         int64_t cost) {
     context_end(model, device->primary, event, cost, false);
-    ledger_settle(device);
+    primary_refs_mark_before_reset(device);
 }
 
 void primary_before_retain(struct model *model, const struct lifecycle_call *call) {
@@ -73,7 +73,7 @@ uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *
     }
     context_log(model, primary, LOG_RECORD);
     device->count++;
-    ledger_take(model, call->device, &call->event);
+    primary_refs_take(model, call->device, &call->event);
     return primary && learn ? primary->id : 0;
 }
 
@@ -91,7 +91,7 @@ void primary_before_release(struct model *model, struct lifecycle_call *call) {
         device->count == 1 && !device->pending && !device->greens && primary_if_active(device);
     if (!call->checked)
         return;
-    recent_flush_all(model);
+    event_cache_flush_all(model);
     check_current(model, call, device->primary);
 }
 
@@ -108,13 +108,13 @@ static void drop_reference(struct model *model, struct device *device,
     end_primary(model, device, &call->event, call->cost);
 }
 
-static void tell_greens(struct finding *finding, int ordinal) {
+static void finding_add_greens(struct finding *finding, int ordinal) {
     unsigned told = 0;
     for (struct context *context = finding->model->by_id; context && told < 2;
          context = context->by_id.next) {
         if (context->kind == CONTEXT_GREEN && context->device == ordinal &&
             !context_has_ended(context)) {
-            finding_tell(finding, "green context created", &context->created, context);
+            finding_add_event(finding, "green context created", &context->created, context);
             told++;
         }
     }
@@ -126,39 +126,39 @@ static void report_refused(struct model *model, const struct lifecycle_call *cal
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_OVER_RELEASE, SEVERITY_ERROR, call->event.stack))
         return;
-    finding_tell(&finding, "released", &call->event, device->primary);
-    finding_tell(&finding, "released earlier", &device->last_release, device->primary);
+    finding_add_event(&finding, "released", &call->event, device->primary);
+    finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
     /* Whoever still had a reference, or only cleans up at exit, is the victim. */
     bool victim = own || model_is_exiting(model, &call->event);
     if (victim)
         finding_blame(&finding);
-    finding_tell(&finding, "reset", &device->last_reset, device->primary);
+    finding_add_event(&finding, "reset", &device->last_reset, device->primary);
     if (victim && !device->last_release.call)
         finding_blame(&finding);
-    tell_greens(&finding, call->device);
-    finding_tell_created(&finding, device->primary);
+    finding_add_greens(&finding, call->device);
+    finding_add_created(&finding, device->primary);
     finding_close(&finding, "release exactly once for each cuDevicePrimaryCtxRetain",
                   "the driver refused a release of GPU %d's primary context by %s: %s",
-                  call->device, library_name(ledger_holder(model, &call->event)),
+                  call->device, library_name(primary_refs_holder(model, &call->event)),
                   device->greens ? "only green contexts hold it" : "no reference was left");
 }
 
 static void report_unearned(struct model *model, const struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
-    const struct library *holder = ledger_holder(model, &call->event);
-    const struct reference *other = ledger_find_other(device, holder);
+    const struct library *holder = primary_refs_holder(model, &call->event);
+    const struct reference *other = primary_refs_find_other(device, holder);
     bool ends = other && device->count == 1 && primary_if_active(device);
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_OVER_RELEASE, ends ? SEVERITY_ERROR : SEVERITY_WARNING,
                       call->event.stack))
         return;
-    finding_tell(&finding, "released", &call->event, device->primary);
-    if (ledger_holder(model, &device->last_release) == holder)
-        finding_tell(&finding, "released earlier", &device->last_release, device->primary);
+    finding_add_event(&finding, "released", &call->event, device->primary);
+    if (primary_refs_holder(model, &device->last_release) == holder)
+        finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
     if (other)
-        finding_tell(&finding, "retained", &other->taken, device->primary);
+        finding_add_event(&finding, "retained", &other->taken, device->primary);
     else
-        finding_tell_created(&finding, device->primary);
+        finding_add_created(&finding, device->primary);
     const char *help = "release only the references that this library retained";
     if (ends)
         finding_close(&finding, help,
@@ -173,7 +173,7 @@ static void report_unearned(struct model *model, const struct lifecycle_call *ca
 
 void primary_after_release(struct model *model, const struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
-    struct reference *own = ledger_find_own(model, device, &call->event);
+    struct reference *own = primary_refs_find_own(model, device, &call->event);
     bool late = call->result == RESULT_DEINITIALIZED;
     if (call->result == RESULT_INVALID_CONTEXT || call->result == RESULT_NOT_PERMITTED)
         report_refused(model, call, own);
@@ -184,7 +184,7 @@ void primary_after_release(struct model *model, const struct lifecycle_call *cal
     /* With nothing to release, the unsuffixed call succeeds and does nothing. */
     bool counted = device->count > device->greens;
     if (own || counted)
-        ledger_give_back(model, call->device, own, &call->event, late);
+        primary_refs_give_back(model, call->device, own, &call->event, late);
     if (counted) {
         device->last_release = call->event;
         drop_reference(model, device, call);
@@ -194,7 +194,7 @@ void primary_after_release(struct model *model, const struct lifecycle_call *cal
 void primary_before_reset(struct model *model, struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
     device->ending = call->event;
-    recent_flush_all(model);
+    event_cache_flush_all(model);
     call->context = primary_if_active(device) ? device->primary->id : 0;
 }
 
@@ -202,8 +202,8 @@ static void report_reset_refused(struct model *model, const struct lifecycle_cal
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_RESET_IN_USE, SEVERITY_ERROR, call->event.stack))
         return;
-    finding_tell(&finding, "reset", &call->event, model->devices[call->device].primary);
-    tell_greens(&finding, call->device);
+    finding_add_event(&finding, "reset", &call->event, model->devices[call->device].primary);
+    finding_add_greens(&finding, call->device);
     finding_close(&finding, "destroy the device's green contexts first",
                   "the driver refused to reset GPU %d's primary context while green contexts live",
                   call->device);
@@ -212,10 +212,10 @@ static void report_reset_refused(struct model *model, const struct lifecycle_cal
 static void check_reset_under_others(struct model *model, const struct lifecycle_call *call,
                                      struct context *primary) {
     const struct library *library = model_library(model, &call->event);
-    const struct reference *other =
-        ledger_find_other(&model->devices[call->device], ledger_holder(model, &call->event));
+    const struct reference *other = primary_refs_find_other(
+        &model->devices[call->device], primary_refs_holder(model, &call->event));
     const struct resource *resource;
-    recent_flush_all(model);
+    event_cache_flush_all(model);
     DL_FOREACH (primary->resources, resource)
         if (model_library(model, &resource->made) != library)
             break;
@@ -223,11 +223,11 @@ static void check_reset_under_others(struct model *model, const struct lifecycle
     if ((!other && !resource) ||
         !finding_open(&finding, model, CHECK_RESET_IN_USE, SEVERITY_NOTE, call->event.stack))
         return;
-    finding_tell(&finding, "reset", &call->event, primary);
+    finding_add_event(&finding, "reset", &call->event, primary);
     if (resource)
-        finding_tell_made(&finding, resource);
+        finding_add_made(&finding, resource);
     if (other)
-        finding_tell(&finding, "retained", &other->taken, primary);
+        finding_add_event(&finding, "retained", &other->taken, primary);
     finding_close(&finding, "leave resets to the program's owner, once its libraries are done",
                   "%s reset GPU %d's primary context while %s held %s", library_name(library),
                   call->device,
@@ -249,7 +249,7 @@ void primary_after_reset(struct model *model, const struct lifecycle_call *call,
         current_check_primary(model, call->thread, primary, &call->event, true);
     }
     if (drops && device->count > 0) {
-        struct reference *own = ledger_find_own(model, device, &call->event);
+        struct reference *own = primary_refs_find_own(model, device, &call->event);
         device->count--;
         if (own)
             own->count--;
@@ -259,9 +259,9 @@ void primary_after_reset(struct model *model, const struct lifecycle_call *call,
     log_begin_event(log, "reset", &call->event);
     log_number(log, "device", call->device);
     log_number_or_null(log, "context", call->context, call->context);
-    log_string(log, "holder", library_name(ledger_holder(model, &call->event)));
+    log_string(log, "holder", library_name(primary_refs_holder(model, &call->event)));
     log_end(log);
-    ledger_settle(device);
+    primary_refs_mark_before_reset(device);
     if (ours)
         end_primary(model, device, &call->event, call->cost);
 }

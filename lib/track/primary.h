@@ -5,7 +5,7 @@
  * got the old generation or a new one. `call->device` must be in range. */
 #pragma once
 
-#include "lib/lifecycle.h"
+#include "lib/track/lifecycle.h"
 
 void primary_before_retain(struct model *model, const struct lifecycle_call *call);
 

@@ -1,10 +1,10 @@
-#include "lib/uses.h"
+#include "lib/track/uses.h"
 
-#include "lib/callers.h"
-#include "lib/contexts.h"
-#include "lib/findings.h"
-#include "lib/recent.h"
-#include "lib/resources.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/runtime_frames.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
 
 #include <stdio.h>
 
@@ -12,24 +12,24 @@ bool uses_are_clear(struct model *model, struct thread *thread, const struct cal
                     const struct inputs *inputs) {
     for (unsigned i = 0; i < inputs->count; i++) {
         uintptr_t handle = inputs->items[i].handle;
-        if (inputs->items[i].kind != HANDLE_MEMORY && model_suspects(model, handle) &&
-            !uses_cleared(model, thread, handle, CLEARED_SOUND))
+        if (inputs->items[i].kind != HANDLE_MEMORY && model_maybe_dead(model, handle) &&
+            !handle_is_checked(model, thread, handle, CHECKED_SOUND))
             return false;
     }
     return uses_work_is_clear(model, thread, call->flags, inputs->target);
 }
 
-void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
-                enum clearance clearance) {
-    if (uses_cleared(model, thread, handle, clearance))
+void handle_set_checked(struct model *model, struct thread *thread, uintptr_t handle,
+                        enum checked_for checked_for) {
+    if (handle_is_checked(model, thread, handle, checked_for))
         return;
-    if (thread->cleared_epoch != RELAXED_LOAD(model->epoch)) {
-        thread->cleared_epoch = RELAXED_LOAD(model->epoch);
-        memset(thread->cleared, 0, sizeof thread->cleared);
+    if (thread->checked_epoch != RELAXED_LOAD(model->epoch)) {
+        thread->checked_epoch = RELAXED_LOAD(model->epoch);
+        memset(thread->checked, 0, sizeof thread->checked);
     }
-    uintptr_t *slots = uses_slots(thread, handle + clearance);
-    memmove(slots + 1, slots, (CLEARED_WAYS - 1) * sizeof *slots);
-    slots[0] = handle + clearance;
+    uintptr_t *slots = handle_cache_slots(thread, handle + checked_for);
+    memmove(slots + 1, slots, (CHECKED_WAYS - 1) * sizeof *slots);
+    slots[0] = handle + checked_for;
 }
 
 /* Every use of what one call ended is a symptom of that call. */
@@ -38,8 +38,8 @@ static bool open_use(struct finding *finding, struct model *model, const char *r
     if (!finding_open(finding, model, CHECK_USE_AFTER_DESTROY, SEVERITY_ERROR,
                       context->ended.stack))
         return false;
-    finding_tell(finding, role, event, context);
-    finding_tell_ended(finding, context);
+    finding_add_event(finding, role, event, context);
+    finding_add_ended(finding, context);
     finding_blame(finding);
     return true;
 }
@@ -50,8 +50,8 @@ void uses_report_dead_context(struct model *model, const char *role, const struc
     if (!open_use(&finding, model, role, event, context))
         return;
     if (thread)
-        finding_tell_bound(&finding, thread, thread_top(thread));
-    finding_tell_created(&finding, context);
+        finding_add_bound(&finding, thread, thread_top(thread));
+    finding_add_created(&finding, context);
     finding_close(&finding,
                   context->kind == CONTEXT_PRIMARY
                       ? "hold a reference while working, and retain the primary again after a reset"
@@ -61,13 +61,13 @@ void uses_report_dead_context(struct model *model, const char *role, const struc
 }
 
 /* Only for the rest of the story: they are no fault in themselves. */
-static void tell_graph_parts(struct finding *finding, const struct resource *resource,
-                             const struct inputs *inputs) {
+static void add_graph_parts(struct finding *finding, const struct resource *resource,
+                            const struct inputs *inputs) {
     for (unsigned i = 0; i < inputs->count; i++) {
         const struct resource *part = resource_find(finding->model, inputs->items[i].handle);
         if (part && part != resource && part->kind == inputs->items[i].kind &&
             (part->kind == HANDLE_GRAPH || part->kind == HANDLE_NODE))
-            finding_tell_made(finding, part);
+            finding_add_made(finding, part);
     }
 }
 
@@ -77,9 +77,9 @@ void uses_report_dead_resource(struct model *model, const struct event *event,
     struct finding finding;
     if (!context || !open_use(&finding, model, "used", event, context))
         return;
-    finding_tell_made(&finding, resource);
-    tell_graph_parts(&finding, resource, inputs);
-    finding_tell_created(&finding, context);
+    finding_add_made(&finding, resource);
+    add_graph_parts(&finding, resource, inputs);
+    finding_add_created(&finding, context);
     const struct stack *made = model_stack(model, &resource->made);
     const struct module *maker = made ? made->frames[0]->module : NULL;
     const char *kind = handle_kind_names[resource->kind];
@@ -104,13 +104,13 @@ static bool destroys_green_stream(struct model *model, const struct call *call,
                                   const struct resource *resource) {
     struct context *owner = context_by_id(model, resource->context);
     return call_destroys_stream(call) && owner && owner->kind == CONTEXT_GREEN &&
-           !context_has_ended(context_family(model, owner));
+           !context_has_ended(context_resource_owner(model, owner));
 }
 
 static bool check_input(struct model *model, struct thread *thread, const struct call *call,
                         const struct inputs *inputs, const struct input *input,
                         const struct event *event) {
-    if (input->kind == HANDLE_MEMORY || !model_suspects(model, input->handle))
+    if (input->kind == HANDLE_MEMORY || !model_maybe_dead(model, input->handle))
         return false;
     if (input->kind <= HANDLE_GREEN) {
         struct context *context = context_by_handle(model, input->handle);
@@ -122,7 +122,7 @@ static bool check_input(struct model *model, struct thread *thread, const struct
         }
     } else {
         if (input->kind == HANDLE_EVENT)
-            recent_flush_handle(model, input->handle);
+            event_cache_flush_handle(model, input->handle);
         const struct resource *resource = resource_find(model, input->handle);
         if (resource && resource->dead && resource->kind == input->kind) {
             bool fault =
@@ -134,7 +134,7 @@ static bool check_input(struct model *model, struct thread *thread, const struct
             return fault;
         }
     }
-    uses_clear(model, thread, input->handle, CLEARED_SOUND);
+    handle_set_checked(model, thread, input->handle, CHECKED_SOUND);
     return false;
 }
 
@@ -146,10 +146,10 @@ static struct context *target_context(struct model *model, uintptr_t target) {
 
 static bool check_work(struct model *model, struct thread *thread, const struct call *call,
                        const struct inputs *inputs, const struct event *event) {
-    const struct level *top = thread_top(thread);
-    struct context *current = context_of_level(model, top);
+    const struct stack_slot *top = thread_top(thread);
+    struct context *current = context_of_slot(model, top);
     if (!inputs->target && context_has_ended(current)) {
-        if (event && !(current->kind == CONTEXT_PRIMARY && callers_will_retry(model, call, event)))
+        if (event && !(current->kind == CONTEXT_PRIMARY && runtime_will_retry(model, call, event)))
             uses_report_dead_context(model, "used", event, current, thread);
         return true;
     }
@@ -159,13 +159,13 @@ static bool check_work(struct model *model, struct thread *thread, const struct 
         context_mark_worked(model, context ? context : current);
         if (context && context->handle == target) /* a peer copy on the default stream */
             context_mark_worked(model, current);
-        uses_clear(model, thread, target, CLEARED_WORKED);
+        handle_set_checked(model, thread, target, CHECKED_WORKED);
         for (unsigned i = 0; i < inputs->count; i++)
             if (inputs->items[i].kind == HANDLE_CONTEXT)
                 context_mark_worked(model, context_by_handle(model, inputs->items[i].handle));
     }
     if (!inputs->target)
-        uses_clear(model, thread, target, CLEARED_SOUND);
+        handle_set_checked(model, thread, target, CHECKED_SOUND);
     return false;
 }
 
@@ -180,26 +180,26 @@ bool uses_check(struct model *model, struct thread *thread, const struct call *c
 }
 
 void uses_report_clobbered(struct model *model, struct thread *thread, const struct event *event) {
-    struct level *top = thread_top(thread);
-    binding bound = RELAXED_LOAD(top->bound);
-    struct context *own = context_by_id(model, binding_context(top->displaced));
-    struct context *replacement = context_of_level(model, top);
+    struct stack_slot *top = thread_top(thread);
+    stack_entry bound = RELAXED_LOAD(top->bound);
+    struct context *own = context_by_id(model, entry_context(top->displaced));
+    struct context *replacement = context_of_slot(model, top);
     if (!own || !replacement || context_has_ended(own)) { /* the owner has moved on */
-        RELAXED_STORE(top->bound, bound & ~(binding)BINDING_DISPLACES);
+        RELAXED_STORE(top->bound, bound & ~(stack_entry)BOUND_DISPLACES);
         return;
     }
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_CONTEXT_CLOBBERED, SEVERITY_WARNING,
-                      binding_stack(bound)))
+                      entry_stack(bound)))
         return;
     struct event set = thread_event(thread, bound), before = thread_event(thread, top->displaced);
     finding_cite(&finding, own);
-    finding_tell(&finding, "used", event, replacement);
-    finding_tell(&finding, "switched", &set, replacement);
+    finding_add_event(&finding, "used", event, replacement);
+    finding_add_event(&finding, "switched", &set, replacement);
     finding_blame(&finding);
-    if (binding_op(top->displaced) != OP_CREATE)
-        finding_tell(&finding, "made current", &before, own);
-    finding_tell_created(&finding, own);
+    if (entry_op(top->displaced) != OP_CREATE)
+        finding_add_event(&finding, "made current", &before, own);
+    finding_add_created(&finding, own);
     finding_close(&finding,
                   "restore the context itself (cuCtxGetCurrent, or push and pop), not its device",
                   "%s replaced context #%u with context #%u, and %s then worked under the "

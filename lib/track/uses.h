@@ -2,35 +2,36 @@
  * context-clobbered. */
 #pragma once
 
-#include "lib/threads.h"
+#include "lib/model/threads.h"
 
 /* What a thread has found out about a handle. Handles are aligned, which leaves room for this. */
-enum clearance {
-    CLEARED_SOUND,
-    CLEARED_WORKED, /* and its context's first work is on record */
-    CLEARED_KNOWN   /* a function whose owner is on record */
+enum checked_for {
+    CHECKED_SOUND,
+    CHECKED_WORKED, /* and its context's first work is on record */
+    CHECKED_KNOWN   /* a function whose owner is on record */
 };
 
 /* A key may be in any of a few slots, newest first. With only one, two contexts that a thread
  * alternates between could evict each other at every call. */
 enum {
-    CLEARED_WAYS = 4
+    CHECKED_WAYS = 4
 };
 
-static inline uintptr_t *uses_slots(struct thread *thread, uintptr_t key) {
-    return &thread->cleared[(hash_handle(key) >> 60) * CLEARED_WAYS];
+static inline uintptr_t *handle_cache_slots(struct thread *thread, uintptr_t key) {
+    return &thread->checked[(hash_handle(key) >> 60) * CHECKED_WAYS];
 }
 
-_Static_assert(CLEARED_SLOTS == CLEARED_WAYS << (64 - 60), "uses_slots takes the hash's top bits");
+_Static_assert(CHECKED_SLOTS == CHECKED_WAYS << (64 - 60),
+               "handle_cache_slots takes the hash's top bits");
 
 /* Lock-free. */
-static inline bool uses_cleared(struct model *model, struct thread *thread, uintptr_t handle,
-                                enum clearance clearance) {
-    if (thread->cleared_epoch != RELAXED_LOAD(model->epoch))
+static inline bool handle_is_checked(struct model *model, struct thread *thread, uintptr_t handle,
+                                     enum checked_for checked_for) {
+    if (thread->checked_epoch != RELAXED_LOAD(model->epoch))
         return false;
-    const uintptr_t *slots = uses_slots(thread, handle + clearance);
-    for (unsigned i = 0; i < CLEARED_WAYS; i++)
-        if (slots[i] == handle + clearance)
+    const uintptr_t *slots = handle_cache_slots(thread, handle + checked_for);
+    for (unsigned i = 0; i < CHECKED_WAYS; i++)
+        if (slots[i] == handle + checked_for)
             return true;
     return false;
 }
@@ -46,7 +47,7 @@ static inline bool uses_work_is_clear(struct model *model, struct thread *thread
         return false;
     target = target ? target : RELAXED_LOAD(thread_top(thread)->handle);
     return !target ||
-           uses_cleared(model, thread, target, first_work ? CLEARED_WORKED : CLEARED_SOUND);
+           handle_is_checked(model, thread, target, first_work ? CHECKED_WORKED : CHECKED_SOUND);
 }
 
 /* Lock-free: the library whose context was replaced, if this call works under the replacement. */
@@ -54,16 +55,16 @@ static inline unsigned uses_displaced_library(struct thread *thread, unsigned fl
                                               uintptr_t target) {
     if (!(flags & CALL_WORK) || target)
         return 0;
-    const struct level *top = thread_top(thread);
-    return RELAXED_LOAD(top->bound) & BINDING_DISPLACES ? binding_library(top->displaced) : 0;
+    const struct stack_slot *top = thread_top(thread);
+    return RELAXED_LOAD(top->bound) & BOUND_DISPLACES ? entry_library(top->displaced) : 0;
 }
 
 /* Lock-free: true when uses_check has nothing to do. */
 bool uses_are_clear(struct model *model, struct thread *thread, const struct call *call,
                     const struct inputs *inputs);
 
-void uses_clear(struct model *model, struct thread *thread, uintptr_t handle,
-                enum clearance clearance);
+void handle_set_checked(struct model *model, struct thread *thread, uintptr_t handle,
+                        enum checked_for checked_for);
 
 /* Returns whether the call uses something dead, and reports that unless `event` is NULL. So a
  * caller need not unwind before it knows. */

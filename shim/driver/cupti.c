@@ -1,13 +1,13 @@
-#include "shim/cupti.h"
+#include "shim/driver/cupti.h"
 
-#include "shim/dl_error.h"
-#include "shim/objects.h"
-#include "shim/output.h"
-#include "shim/python.h"
-#include "shim/queries.h"
-#include "shim/route.h"
-#include "shim/settings.h"
-#include "shim/visit.h"
+#include "shim/driver/queries.h"
+#include "shim/host/dl_error.h"
+#include "shim/host/guard.h"
+#include "shim/host/output.h"
+#include "shim/host/route.h"
+#include "shim/host/settings.h"
+#include "shim/unwind/loaded_objects.h"
+#include "shim/unwind/python.h"
 
 #include <cupti.h>
 #include <dlfcn.h>

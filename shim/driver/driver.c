@@ -1,7 +1,7 @@
-#include "shim/driver.h"
+#include "shim/driver/driver.h"
 
-#include "shim/dl_error.h"
-#include "shim/route.h"
+#include "shim/host/dl_error.h"
+#include "shim/host/route.h"
 
 #include <dlfcn.h>
 #include <errno.h>

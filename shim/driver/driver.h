@@ -1,7 +1,7 @@
 /* Finds the driver at run time, and holds the function behind each wrapper. */
 #pragma once
 
-#include "shim/entries.h"
+#include "shim/driver/entries.h"
 
 #include <stdatomic.h>
 

@@ -1,4 +1,4 @@
-#include "shim/entries.h"
+#include "shim/driver/entries.h"
 
 #include <string.h>
 
@@ -11,23 +11,23 @@ const struct call entries[ENTRY_COUNT] = {
 #define ENTRY(symbol, name, since, flags, signature, ...) \
     {#symbol, #name, since, flags, {__VA_ARGS__}},
 #define CUSTOM(symbol, name, since, flags) {#symbol, #name, since, flags, {NO_ARGS}},
-#include "shim/entry_points.def"
+#include "shim/driver/entry_points.def"
 #undef ENTRY
 #undef CUSTOM
 };
 
 #define ENTRY(symbol, ...) void address_of_##symbol(void) __asm__(#symbol);
 #define CUSTOM(symbol, ...) ENTRY(symbol)
-#include "shim/entry_points.def"
+#include "shim/driver/entry_points.def"
 #undef ENTRY
 
 void (*const entry_wrappers[ENTRY_COUNT])(void) = {
 #define ENTRY(symbol, ...) address_of_##symbol,
-#include "shim/entry_points.def"
+#include "shim/driver/entry_points.def"
 #undef ENTRY
 };
 
-enum entry entry_from(const char *name) {
+enum entry entry_by_name(const char *name) {
     unsigned low = 0, high = ENTRY_COUNT;
     while (low < high) {
         unsigned middle = (low + high) / 2;

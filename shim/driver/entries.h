@@ -1,12 +1,12 @@
 /* The table of entry points, and the wrapper of each. */
 #pragma once
 
-#include "lib/calls.h"
+#include "lib/model/calls.h"
 
 enum entry {
 #define ENTRY(symbol, ...) ENTRY_##symbol,
 #define CUSTOM(symbol, ...) ENTRY_##symbol,
-#include "shim/entry_points.def"
+#include "shim/driver/entry_points.def"
 #undef ENTRY
 #undef CUSTOM
     ENTRY_COUNT
@@ -16,7 +16,7 @@ extern const struct call entries[ENTRY_COUNT] __attribute__((visibility("hidden"
 extern void (*const entry_wrappers[ENTRY_COUNT])(void);
 
 /* The first entry whose symbol is not below `name`; the revisions of a function follow it. */
-enum entry entry_from(const char *name);
+enum entry entry_by_name(const char *name);
 
 /* Defines the exported function `symbol`, under a C name that no header's macro can touch. */
 #define WRAPPER(symbol, parameters)                                                       \

@@ -1,9 +1,9 @@
-#include "shim/queries.h"
+#include "shim/driver/queries.h"
 
-#include "lib/contexts.h"
-#include "shim/cupti.h"
-#include "shim/driver.h"
-#include "shim/visit.h"
+#include "lib/model/contexts.h"
+#include "shim/driver/cupti.h"
+#include "shim/driver/driver.h"
+#include "shim/host/guard.h"
 
 #include <cuda.h>
 #include <errno.h>

@@ -1,8 +1,8 @@
-/* What we ask the driver and the kernel, none of which changes anything. In a visit, without the
+/* What we ask the driver and the kernel, none of which changes anything. In the guard, without the
  * lock. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 /* Logs the device's name, UUID and size, the first time. */
 void query_describe_device(int ordinal);

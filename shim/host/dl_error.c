@@ -1,7 +1,7 @@
 /* Every loader call clears the message, and no public function can put it back. Since glibc 2.34 it
  * hangs from one thread-local pointer, which we set aside without looking behind it. Where that
  * pointer cannot be found, the message is lost. */
-#include "shim/dl_error.h"
+#include "shim/host/dl_error.h"
 
 #include <dlfcn.h>
 #include <errno.h>

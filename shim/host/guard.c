@@ -1,8 +1,8 @@
-#include "shim/visit.h"
+#include "shim/host/guard.h"
 
-#include "shim/capture.h"
-#include "shim/driver.h"
-#include "shim/session.h"
+#include "shim/driver/driver.h"
+#include "shim/session/session.h"
+#include "shim/unwind/unwind.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -32,10 +32,10 @@ void unlock(void) {
     local.locked = false;
 }
 
-struct actor visit_actor(void) {
-    struct actor actor = {.pthread = pthread_self(), .tid = (int)syscall(SYS_gettid)};
-    prctl(PR_GET_NAME, actor.name);
-    return actor;
+struct thread_info guard_thread_info(void) {
+    struct thread_info who = {.pthread = pthread_self(), .tid = (int)syscall(SYS_gettid)};
+    prctl(PR_GET_NAME, who.name);
+    return who;
 }
 
 /* Other keys' destructors may still pop or destroy, so let two rounds of them go first.
@@ -45,35 +45,35 @@ static void at_thread_exit(void *value) {
         pthread_setspecific(exit_key, value);
         return;
     }
-    struct visit visit;
-    if (!local.self || !visit_enter(&visit))
+    struct guard guard;
+    if (!local.self || !guard_enter(&guard))
         return;
-    struct actor actor = visit_actor();
+    struct thread_info who = guard_thread_info();
     lock();
-    local.self->actor = actor;
-    thread_end(&model, local.self, session_now());
+    local.self->who = who;
+    thread_end(&model, local.self, clock_now());
     local.self = NULL;
-    visit_end_locked(&visit);
+    guard_end_locked(&guard);
 }
 
-void visit_init(void) {
+void guard_init(void) {
     has_exit_key = !pthread_key_create(&exit_key, at_thread_exit);
 }
 
-void visit_reset_after_fork(void) {
+void guard_reset_after_fork(void) {
     local.self = NULL;
     local.locked = false;
     pthread_mutex_init(&mutex, NULL);
 }
 
-bool visit_enter(struct visit *visit) {
+bool guard_enter(struct guard *guard) {
     if (local.inside || local.locked)
         return false;
     local.inside = true;
     local.hot = local.ready = NULL;
-    visit->saved_errno = errno;
-    visit->thread = local.self;
-    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &visit->cancel_state);
+    guard->saved_errno = errno;
+    guard->thread = local.self;
+    pthread_setcancelstate(PTHREAD_CANCEL_DISABLE, &guard->cancel_state);
     return true;
 }
 
@@ -81,46 +81,46 @@ static struct thread *add_thread(void) {
     if (!driver_attach())
         return NULL;
     session_start();
-    struct actor actor = visit_actor();
+    struct thread_info who = guard_thread_info();
     lock();
-    struct thread *thread = thread_begin(&model, &actor);
+    struct thread *thread = thread_begin(&model, &who);
     unlock();
     if (thread && has_exit_key)
         pthread_setspecific(exit_key, thread);
     return thread;
 }
 
-bool visit_begin(struct visit *visit) {
-    if (!visit_enter(visit))
+bool guard_begin(struct guard *guard) {
+    if (!guard_enter(guard))
         return false;
     if (!local.self)
-        visit->thread = local.self = add_thread();
+        guard->thread = local.self = add_thread();
     if (!local.self)
-        visit_end(visit);
+        guard_end(guard);
     return local.self;
 }
 
-void visit_end(struct visit *visit) {
+void guard_end(struct guard *guard) {
     bool stop = local.saw_error && model.options->on_error != ON_ERROR_CONTINUE;
     local.saw_error = local.inside = false;
     local.ready = local.self;
-    local.hot = local.self && capture_is_plain() ? local.self : NULL;
+    local.hot = local.self && settings_are_plain() ? local.self : NULL;
     if (stop && model.options->on_error == ON_ERROR_ABORT)
         abort();
     if (stop)
         raise(SIGTRAP);
-    errno = visit->saved_errno;
-    pthread_setcancelstate(visit->cancel_state, NULL);
+    errno = guard->saved_errno;
+    pthread_setcancelstate(guard->cancel_state, NULL);
 }
 
-bool visit_begin_locked(struct visit *visit) {
-    if (!visit_begin(visit))
+bool guard_begin_locked(struct guard *guard) {
+    if (!guard_begin(guard))
         return false;
     lock();
     return true;
 }
 
-void visit_end_locked(struct visit *visit) {
+void guard_end_locked(struct guard *guard) {
     unlock();
-    visit_end(visit);
+    guard_end(guard);
 }

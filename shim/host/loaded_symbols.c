@@ -1,4 +1,4 @@
-#include "shim/symbols.h"
+#include "shim/host/loaded_symbols.h"
 
 #include <link.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
-#include "shim/output.h"
+#include "shim/host/output.h"
 
-#include "shim/settings.h"
+#include "shim/host/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
 /* A sanitizer calls dlsym to find libc's functions, before its own versions of them work. So
  * nothing here may call libc, not even strcmp, other than to find the next dlsym. */
-#include "shim/route.h"
+#include "shim/host/route.h"
 
-#include "shim/lookup.h"
+#include "shim/wrap/lookup.h"
 
 #include <dlfcn.h>
 #include <stdatomic.h>

@@ -1,7 +1,7 @@
-#include "shim/settings.h"
+#include "shim/host/settings.h"
 
-#include "lib/suppressions.h"
-#include "shim/output.h"
+#include "lib/common/suppressions.h"
+#include "shim/host/output.h"
 
 #include <errno.h>
 #include <stdio.h>

@@ -1,7 +1,7 @@
 /* What the environment says: the options, the run's name and the ranks. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 extern struct options settings __attribute__((visibility("hidden")));
 

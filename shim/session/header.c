@@ -1,8 +1,8 @@
-#include "shim/header.h"
+#include "shim/session/header.h"
 
-#include "shim/log_file.h"
-#include "shim/output.h"
-#include "shim/settings.h"
+#include "shim/host/output.h"
+#include "shim/host/settings.h"
+#include "shim/session/log_file.h"
 
 #include <sys/utsname.h>
 #include <unistd.h>

@@ -1,7 +1,7 @@
 /* The log's first record: which process this is. */
 #pragma once
 
-#include "lib/model.h"
+#include "lib/model/model.h"
 
 #include <time.h>
 

@@ -1,7 +1,7 @@
-#include "shim/log_file.h"
+#include "shim/session/log_file.h"
 
-#include "shim/output.h"
-#include "shim/settings.h"
+#include "shim/host/output.h"
+#include "shim/host/settings.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,7 +1,7 @@
 /* The log's file. Everything here needs the lock. */
 #pragma once
 
-#include "lib/log.h"
+#include "lib/log/log.h"
 
 /* On failure it tells the user, and the log takes no records. */
 void log_file_open(struct log *log);

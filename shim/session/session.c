@@ -1,15 +1,15 @@
-#include "shim/session.h"
+#include "shim/session/session.h"
 
-#include "lib/ending.h"
-#include "shim/capture.h"
-#include "shim/dl_error.h"
-#include "shim/go.h"
-#include "shim/header.h"
-#include "shim/log_file.h"
-#include "shim/names.h"
-#include "shim/output.h"
-#include "shim/settings.h"
-#include "shim/wrap.h"
+#include "lib/track/exit.h"
+#include "shim/host/dl_error.h"
+#include "shim/host/output.h"
+#include "shim/host/settings.h"
+#include "shim/session/header.h"
+#include "shim/session/log_file.h"
+#include "shim/unwind/function_names.h"
+#include "shim/unwind/go.h"
+#include "shim/unwind/unwind.h"
+#include "shim/wrap/wrap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -30,26 +30,26 @@ static char log_buffer[LOG_LINE_SIZE];
 static struct {
     bool forked;
     struct event init, fork;
-} heritage;
+} from_parent;
 
-int64_t session_now(void) {
+int64_t clock_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     int64_t passed = (now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec;
     return passed < 0 ? 0 : passed;
 }
 
-static bool look_at_thread(struct actor *actor) {
+static bool look_at_thread(struct thread_info *who) {
     if (!log_file_is_ours()) /* the tids are the parent's */
         return true;
-    if (syscall(SYS_tgkill, getpid(), actor->tid, 0) && errno == ESRCH)
+    if (syscall(SYS_tgkill, getpid(), who->tid, 0) && errno == ESRCH)
         return false;
     char path[64], name[THREAD_NAME_SIZE + 1];
-    snprintf(path, sizeof path, "/proc/self/task/%d/comm", actor->tid);
+    snprintf(path, sizeof path, "/proc/self/task/%d/comm", who->tid);
     ssize_t length = output_read_file(path, name, sizeof name);
     if (length > 0) {
         name[length - 1] = '\0'; /* the newline */
-        memcpy(actor->name, name, sizeof actor->name);
+        memcpy(who->name, name, sizeof who->name);
     }
     return true;
 }
@@ -79,11 +79,11 @@ static void say_closing_line(void) {
 /* Registered before main starts, so it runs after the destructors of every library. */
 static void at_exit(int status, void *unused) {
     (void)unused;
-    struct visit visit;
-    if (!started || !log_file_is_ours() || !visit_enter(&visit))
+    struct guard guard;
+    if (!started || !log_file_is_ours() || !guard_enter(&guard))
         return;
     lock();
-    model_exit(&model, visit.thread, status);
+    track_exit(&model, guard.thread, status);
     say_closing_line();
     bool failed = model.found[SEVERITY_ERROR];
     if (local.saw_error && settings.on_error != ON_ERROR_CONTINUE) {
@@ -91,7 +91,7 @@ static void at_exit(int status, void *unused) {
         fflush(NULL); /* the program's output is complete, and stopping now must not lose it */
         lock();
     }
-    visit_end_locked(&visit);
+    guard_end_locked(&guard);
     /* glibc lets a handler exit again: the rest still run, and the last status counts. */
     if (failed && settings.exit_code && !(status & 0xff))
         exit(settings.exit_code);
@@ -100,57 +100,57 @@ static void at_exit(int status, void *unused) {
 /* The lock is not held across fork: another library's fork handler may wait for a thread that waits
  * for it. The child starts afresh instead, and keeps only what never changes once it is made. */
 static __thread struct {
-    struct visit visit;
-    bool visiting;
+    struct guard guard;
+    bool guarded;
     struct event init, fork;
 } forking __attribute__((tls_model("initial-exec")));
 
 static void before_fork(void) {
-    if (!(forking.visiting = visit_enter(&forking.visit)))
+    if (!(forking.guarded = guard_enter(&forking.guard)))
         return;
     forking.init.call = NULL;
     if (started) {
         forking.fork = (struct event){.call = "fork",
                                       .time = TIME_UNKNOWN,
-                                      .actor = visit_actor(),
-                                      .stack = capture_stack((struct caller){0}, false)};
+                                      .who = guard_thread_info(),
+                                      .stack = unwind_stack((struct caller){0}, false)};
         lock();
         forking.init = model.init;
         unlock();
     }
-    capture_pause();
+    unwind_pause();
 }
 
 static void after_fork_in_parent(void) {
-    if (!forking.visiting)
+    if (!forking.guarded)
         return;
-    capture_resume(false);
-    visit_end(&forking.visit);
+    unwind_resume(false);
+    guard_end(&forking.guard);
 }
 
 static void after_fork_in_child(void) {
-    if (!forking.visiting) /* a signal handler forked within a visit; the log is not the child's */
+    if (!forking.guarded) /* a signal handler forked within the guard; the log is not the child's */
         return;
     if (forking.init.call) {
-        heritage.init = forking.init;
-        heritage.init.time = TIME_UNKNOWN;
-        heritage.fork = forking.fork;
+        from_parent.init = forking.init;
+        from_parent.init.time = TIME_UNKNOWN;
+        from_parent.fork = forking.fork;
     }
-    heritage.forked = true;
+    from_parent.forked = true;
     started = false;
     memory_abandon();
     stacks_abandon_tables(&stacks);
     log_file_abandon();
     wrap_reset_after_fork();
-    capture_resume(true);
-    visit_reset_after_fork();
-    visit_end(&forking.visit);
+    unwind_resume(true);
+    guard_reset_after_fork();
+    guard_end(&forking.guard);
 }
 
 static void set_up(void) {
     settings_read();
     output_init();
-    visit_init();
+    guard_init();
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     on_exit(at_exit, NULL);
 }
@@ -169,21 +169,21 @@ __attribute__((constructor)) static void at_load(void) {
 }
 
 static void open_session(bool go) {
-    static const struct model_host host = {look_at_thread, names_find, on_error, session_now};
+    static const struct model_host host = {look_at_thread, function_name_find, on_error, clock_now};
     static const struct log_sink sink = {log_file_write, output_say};
     clock_gettime(CLOCK_REALTIME, &start);
     if (model.options) /* the parent's; its records stay as they are, shared with it */
         memset(&model, 0, sizeof model);
     model_init(&model, &settings, &stacks, &host, &sink, log_buffer);
     model.go = go;
-    model.inherited = heritage.init.call;
-    model.init = heritage.init;
-    model.fork = heritage.fork;
-    if (!heritage.forked || !heritage.init.call)
+    model.inherited = from_parent.init.call;
+    model.init = from_parent.init;
+    model.fork = from_parent.fork;
+    if (!from_parent.forked || !from_parent.init.call)
         settings_complain();
     settings_load_suppressions(&model);
     log_file_open(&model.log);
-    header_write(&model, &start, heritage.forked);
+    header_write(&model, &start, from_parent.forked);
 }
 
 void session_start(void) {

@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-/* In a visit, without the lock. The first call sets up the model and opens the log. */
+/* In the guard, without the lock. The first call sets up the model and opens the log. */
 void session_start(void);
 
 /* Nanoseconds since the session started, on CLOCK_REALTIME, which CUPTI's clock follows. */
-int64_t session_now(void);
+int64_t clock_now(void);

@@ -1,7 +1,7 @@
 /* The file is read, not mapped: one that is cut short meanwhile would raise SIGBUS. */
-#include "shim/names.h"
+#include "shim/unwind/function_names.h"
 
-#include "shim/objects.h"
+#include "shim/unwind/loaded_objects.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -62,7 +62,7 @@ static const Elf64_Sym *search(int descriptor, const Elf64_Shdr *table, uint64_t
     return NULL;
 }
 
-bool names_find(const struct frame *frame, char *name, size_t size) {
+bool function_name_find(const struct frame *frame, char *name, size_t size) {
     int descriptor = open(frame->module->path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
     if (descriptor < 0)
         return false;

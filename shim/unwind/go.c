@@ -1,6 +1,6 @@
-#include "shim/go.h"
+#include "shim/unwind/go.h"
 
-#include "shim/symbols.h"
+#include "shim/host/loaded_symbols.h"
 
 #include <link.h>
 #include <stdatomic.h>

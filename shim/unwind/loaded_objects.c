@@ -1,6 +1,6 @@
-#include "shim/objects.h"
+#include "shim/unwind/loaded_objects.h"
 
-#include "shim/visit.h"
+#include "shim/host/guard.h"
 
 #include <fcntl.h>
 #include <link.h>
@@ -152,7 +152,7 @@ unsigned objects_to_frames(void *const *addresses, unsigned count, const struct 
     return search.first_interpreted;
 }
 
-struct census_by_name {
+struct count_by_name {
     const char *prefix;
     char *path;
     size_t size;
@@ -161,17 +161,17 @@ struct census_by_name {
 
 static int count_object(struct dl_phdr_info *object, size_t size, void *user) {
     (void)size;
-    struct census_by_name *census = user;
-    if (!strncmp(path_base(object->dlpi_name), census->prefix, strlen(census->prefix))) {
-        snprintf(census->path, census->size, "%s", object->dlpi_name);
-        census->count++;
+    struct count_by_name *search = user;
+    if (!strncmp(path_base(object->dlpi_name), search->prefix, strlen(search->prefix))) {
+        snprintf(search->path, search->size, "%s", object->dlpi_name);
+        search->count++;
     }
     return 0;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the callback writes to it
 unsigned objects_count_named(const char *prefix, char *path, size_t size) {
-    struct census_by_name census = {prefix, path, size, 0};
-    dl_iterate_phdr(count_object, &census);
-    return census.count;
+    struct count_by_name search = {prefix, path, size, 0};
+    dl_iterate_phdr(count_object, &search);
+    return search.count;
 }

@@ -1,7 +1,7 @@
 /* The loaded ELF objects that frames lie in. These walk the loader's list: hold no lock. */
 #pragma once
 
-#include "lib/stacks.h"
+#include "lib/log/stacks.h"
 
 /* Fills in the frame of each return address, or leaves it NULL without memory. `interpreter` is
  * an address in CPython's code, or NULL. Returns the index of the first frame in CPython, or

@@ -1,6 +1,6 @@
 /* Finds the process's Python interpreter, and tells which one it is. */
-#include "shim/python_internal.h"
-#include "shim/symbols.h"
+#include "shim/host/loaded_symbols.h"
+#include "shim/unwind/python_internal.h"
 
 #include <stdatomic.h>
 #include <stdio.h>

@@ -9,7 +9,7 @@
  * so the thread itself can read them without the GIL. */
 #pragma once
 
-#include "shim/python.h"
+#include "shim/unwind/python.h"
 
 #include <stddef.h>
 #include <string.h>

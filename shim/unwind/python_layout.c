@@ -1,5 +1,5 @@
 /* Where each CPython release keeps what the walker reads. */
-#include "shim/python_internal.h"
+#include "shim/unwind/python_internal.h"
 
 enum {
     OLDEST_MINOR = 9,

@@ -1,5 +1,5 @@
 /* CPython's three encodings of the table from bytecode position to line. */
-#include "shim/python_internal.h"
+#include "shim/unwind/python_internal.h"
 
 enum {
     NO_LINE = -1

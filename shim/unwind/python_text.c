@@ -1,5 +1,5 @@
 /* Python strings, which hold one, two or four bytes a character, as UTF-8. */
-#include "shim/python_internal.h"
+#include "shim/unwind/python_internal.h"
 
 enum {
     STATE_WIDTH = 7,

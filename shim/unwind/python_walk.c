@@ -1,5 +1,5 @@
 /* Follows the calling thread's chain of frames. */
-#include "shim/python_internal.h"
+#include "shim/unwind/python_internal.h"
 
 enum {
     FIRST_OWNER_WITHOUT_CODE = 3, /* frames that the interpreter pushes on entry from C */

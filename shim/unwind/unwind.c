@@ -1,9 +1,9 @@
-#include "shim/capture.h"
+#include "shim/unwind/unwind.h"
 
-#include "shim/go.h"
-#include "shim/objects.h"
-#include "shim/python.h"
-#include "shim/settings.h"
+#include "shim/host/settings.h"
+#include "shim/unwind/go.h"
+#include "shim/unwind/loaded_objects.h"
+#include "shim/unwind/python.h"
 
 #include <execinfo.h>
 #include <stdlib.h>
@@ -39,13 +39,13 @@ static void enter_unwinder(void) {
     }
 }
 
-void capture_pause(void) {
+void unwind_pause(void) {
     forks_waiting++;
     for (unsigned naps = 0; unwinding && naps < PATIENCE; naps++)
         nap();
 }
 
-void capture_resume(bool in_child) {
+void unwind_resume(bool in_child) {
     if (in_child)
         unwinding = forks_waiting = 0;
     else
@@ -102,8 +102,8 @@ static bool reaches_start(const struct frame *const *native, unsigned count) {
 static void mark_under_python(struct caller caller) {
     python_seen = true;
     if (local.self && caller.address)
-        sites_store(&local.self->sites,
-                    &(struct site){capture_plain_place(caller, 0), UNDER_PYTHON, 0, 0});
+        site_cache_store(&local.self->sites,
+                         &(struct site){unwind_plain_place(caller, 0), UNDER_PYTHON, 0, 0});
 }
 
 /* Keeps `depth` frames of each kind, the Python ones where the interpreter was entered. */
@@ -130,7 +130,7 @@ static void load_unwinder(void) {
         loaded = backtrace(&address, 1);
 }
 
-uint32_t capture_stack(struct caller caller, bool thrifty) {
+uint32_t unwind_stack(struct caller caller, bool may_shorten) {
     enum {
         LEAST_UNWOUND = 32 /* enough to find the library and exit, however few frames are kept */
     };
@@ -165,7 +165,7 @@ uint32_t capture_stack(struct caller caller, bool thrifty) {
         python->supported && (first_interpreted < count || cut || !reaches_start(frames, count));
     if (under_python)
         mark_under_python(caller);
-    if (thrifty && stacks_are_scarce(model.stacks))
+    if (may_shorten && stacks_are_scarce(model.stacks))
         depth = depth < 4 ? depth : 4;
     struct stack *stack = assemble(frames, count, first_interpreted, depth, under_python);
     if (stack)
@@ -173,51 +173,51 @@ uint32_t capture_stack(struct caller caller, bool thrifty) {
     else if (count)
         log_lose(&model.log, LOG_RECORD, "there is no room for more stacks", 1);
     if (local.self)
-        prctl(PR_GET_NAME, local.self->actor.name);
+        prctl(PR_GET_NAME, local.self->who.name);
     unlock();
     return stack ? stack->id : 0;
 }
 
-bool capture_is_plain(void) {
+bool settings_are_plain(void) {
     return !settings.trace && !settings.all_stacks;
 }
 
 static bool is_under_python(const struct thread *thread, struct caller caller) {
     return RELAXED_LOAD(python_seen) &&
-           sites_slot(&thread->sites, capture_plain_place(caller, 0), UNDER_PYTHON)->place;
+           site_cache_slot(&thread->sites, unwind_plain_place(caller, 0), UNDER_PYTHON)->place;
 }
 
-uintptr_t capture_place(const struct thread *thread, struct caller caller, enum op op) {
+uintptr_t unwind_place(const struct thread *thread, struct caller caller, enum op op) {
     if (settings.all_stacks)
         return 0;
-    uintptr_t place = capture_plain_place(caller, op);
+    uintptr_t place = unwind_plain_place(caller, op);
     /* Every line of a Python program reaches a binding by the same native frames. */
     return is_under_python(thread, caller) ? hash_mix(place, python_position()) | 1 : place;
 }
 
-binding capture_word(struct thread *thread, struct caller caller, enum op op, uintptr_t tag,
-                     enum freshness freshness) {
-    uintptr_t place = capture_place(thread, caller, op);
-    struct site site = place ? *sites_slot(&thread->sites, place, tag) : (struct site){0};
-    if (site.epoch >= freshness)
-        return site.word;
-    struct visit visit;
-    if (!visit_begin(&visit))
-        return binding_from(op, NULL);
-    uint32_t stack = capture_stack(caller, freshness != FRESH_ALWAYS);
-    place = capture_place(thread, caller, op); /* unwinding may have shown Python */
+stack_entry call_site_entry(struct thread *thread, struct caller caller, enum op op, uintptr_t tag,
+                            enum max_unwinds max_unwinds) {
+    uintptr_t place = unwind_place(thread, caller, op);
+    struct site site = place ? *site_cache_slot(&thread->sites, place, tag) : (struct site){0};
+    if (site.epoch >= max_unwinds)
+        return site.bound;
+    struct guard guard;
+    if (!guard_begin(&guard))
+        return entry_from(op, NULL);
+    uint32_t stack = unwind_stack(caller, max_unwinds != UNWIND_ALWAYS);
+    place = unwind_place(thread, caller, op); /* unwinding may have shown Python */
     lock();
-    binding word = binding_from(op, stacks_find(model.stacks, stack));
+    stack_entry bound = entry_from(op, stacks_find(model.stacks, stack));
     if (place)
-        sites_store(&thread->sites,
-                    &(struct site){place, tag, word | BINDING_REUSED, site.epoch + 1});
-    visit_end_locked(&visit);
-    return word;
+        site_cache_store(&thread->sites,
+                         &(struct site){place, tag, bound | BOUND_REUSED, site.epoch + 1});
+    guard_end_locked(&guard);
+    return bound;
 }
 
-struct event capture_event(const struct thread *thread, const struct call *call, binding word,
-                           int64_t time) {
-    struct event event = thread_event(thread, word);
+struct event call_site_event(const struct thread *thread, const struct call *call,
+                             stack_entry bound, int64_t time) {
+    struct event event = thread_event(thread, bound);
     event.call = call->name;
     event.time = time;
     return event;

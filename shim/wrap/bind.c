@@ -2,52 +2,52 @@
  *
  *   inline     the site is cached and nothing is unusual: a few loads and stores
  *   lock-free  the same for Python, traces, deep stacks and green contexts that change threads
- *   a visit    a new site, a new epoch, or a fault
+ *   the guard    a new site, a new epoch, or a fault
  */
-#include "lib/binds.h"
-#include "lib/contexts.h"
-#include "lib/trace.h"
-#include "shim/queries.h"
-#include "shim/session.h"
-#include "shim/settings.h"
-#include "shim/wrap.h"
+#include "lib/model/contexts.h"
+#include "lib/model/trace.h"
+#include "lib/track/binds.h"
+#include "shim/driver/queries.h"
+#include "shim/host/settings.h"
+#include "shim/session/session.h"
+#include "shim/wrap/wrap.h"
 
 #define HOT static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline))
 
-/* In a site's epoch: the word is good, but the inline way must not take it. */
-#define WITH_CARE (1ULL << 63)
+/* In a site's epoch: the entry is good, but the inline way must not take it. */
+#define NOT_INLINE (1ULL << 63)
 
 static void trace(struct thread *thread, enum op op) {
-    struct visit visit;
-    if (settings.trace && trace_add(thread, op, session_now()) && visit_begin_locked(&visit)) {
+    struct guard guard;
+    if (settings.trace && trace_add(thread, op, clock_now()) && guard_begin_locked(&guard)) {
         trace_flush(&model, thread);
-        visit_end_locked(&visit);
+        guard_end_locked(&guard);
     }
 }
 
-/* Returns whether the word's context is settled; if not, see to it after the driver's answer. */
+/* Returns whether the entry's context is settled; if not, see to it after the driver's answer. */
 static bool resolve(struct thread *thread, enum op op, uintptr_t handle, struct caller caller,
-                    binding *word) {
-    uintptr_t place = capture_place(thread, caller, op);
-    const struct site *site = place ? sites_slot(&thread->sites, place, handle) : NULL;
-    *word = site ? site->word : 0;
-    if (site && (site->epoch & ~WITH_CARE) == RELAXED_LOAD(model.epoch))
+                    stack_entry *bound) {
+    uintptr_t place = unwind_place(thread, caller, op);
+    const struct site *site = place ? site_cache_slot(&thread->sites, place, handle) : NULL;
+    *bound = site ? site->bound : 0;
+    if (site && (site->epoch & ~NOT_INLINE) == RELAXED_LOAD(model.epoch))
         return true;
-    struct visit visit;
-    if (!visit_begin(&visit))
+    struct guard guard;
+    if (!guard_begin(&guard))
         return false;
-    uint32_t stack = *word ? 0 : capture_stack(caller, true);
-    place = capture_place(thread, caller, op); /* unwinding may have shown Python */
+    uint32_t stack = *bound ? 0 : unwind_stack(caller, true);
+    place = unwind_place(thread, caller, op); /* unwinding may have shown Python */
     lock();
-    if (!*word)
-        *word = binding_from(op, stacks_find(model.stacks, stack));
-    bool settled = binds_resolve(&model, thread, handle, word);
-    uint64_t epoch = RELAXED_LOAD(model.epoch) | (*word & BINDING_WATCHED ? WITH_CARE : 0);
+    if (!*bound)
+        *bound = entry_from(op, stacks_find(model.stacks, stack));
+    bool settled = binds_resolve(&model, thread, handle, bound);
+    uint64_t epoch = RELAXED_LOAD(model.epoch) | (*bound & BOUND_WATCHED ? NOT_INLINE : 0);
     if (place)
-        sites_store(&thread->sites,
-                    &(struct site){place, handle, *word | BINDING_REUSED, settled ? epoch : 0});
-    visit_end_locked(&visit);
+        site_cache_store(&thread->sites,
+                         &(struct site){place, handle, *bound | BOUND_REUSED, settled ? epoch : 0});
+    guard_end_locked(&guard);
     return settled;
 }
 
@@ -70,50 +70,50 @@ static void introduce(uint32_t id, uintptr_t handle) {
     unlock();
 }
 
-static binding settle(struct thread *thread, uintptr_t handle, binding word) {
-    struct visit visit;
-    if (!visit_begin_locked(&visit))
-        return word;
+static stack_entry adopt_if_unknown(struct thread *thread, uintptr_t handle, stack_entry bound) {
+    struct guard guard;
+    if (!guard_begin_locked(&guard))
+        return bound;
     bool known = context_by_handle(&model, handle);
-    struct context *context = binds_adopt(&model, thread, handle, word);
+    struct context *context = binds_adopt(&model, thread, handle, bound);
     uint32_t id = context ? context->id : 0;
     /* The driver took it, so something has converted it, as cuStreamGetCtx may. */
     if (context && context->kind == CONTEXT_GREEN)
         context->converted = true;
-    word = context_binding(context, word);
+    bound = context_entry(context, bound);
     unlock();
     if (!known && id)
         introduce(id, handle);
-    visit_end(&visit);
-    return word;
+    guard_end(&guard);
+    return bound;
 }
 
-COLD int bind_with_care(enum entry entry, enum op op, uintptr_t handle, struct caller caller) {
+COLD int bind_slowly(enum entry entry, enum op op, uintptr_t handle, struct caller caller) {
     struct thread *thread = wrap_thread();
-    binding word = binding_from(op, NULL);
-    bool settled = thread && handle && resolve(thread, op, handle, caller, &word);
+    stack_entry bound = entry_from(op, NULL);
+    bool settled = thread && handle && resolve(thread, op, handle, caller, &bound);
     int result = DRIVER_AS(entry, uintptr_t)(handle);
     if (result != RESULT_SUCCESS)
         wrap_failed(entry, handle, caller, result);
     if (result != RESULT_SUCCESS || !thread || !handle)
         return result;
     if (!settled)
-        word = settle(thread, handle, word);
+        bound = adopt_if_unknown(thread, handle, bound);
     if (op == OP_PUSH)
-        thread_push_deep(thread, handle, word);
+        thread_push_deep(thread, handle, bound);
     else
-        thread_set(thread, handle, word);
+        thread_set(thread, handle, bound);
     trace(thread, op);
 
-    struct visit visit;
-    bool shared = (word & BINDING_WATCHED) && binds_find_sharer(&model, thread);
+    struct guard guard;
+    bool shared = (bound & BOUND_WATCHED) && binds_find_sharer(&model, thread);
     bool growing = op == OP_PUSH && binds_keep_growing(thread);
-    if ((shared || growing) && visit_begin_locked(&visit)) {
+    if ((shared || growing) && guard_begin_locked(&guard)) {
         if (shared)
             binds_check_sharing(&model, thread);
         if (growing)
             binds_report_growth(&model, thread);
-        visit_end_locked(&visit);
+        guard_end_locked(&guard);
     }
     return result;
 }
@@ -129,25 +129,25 @@ COLD int finish_pop(enum entry entry, enum op op, const uintptr_t *popped, struc
     struct thread *thread = local.ready;
     if (!thread)
         return result;
-    binding word = capture_word(thread, caller, op, 0, FRESH_ONCE);
-    const struct level *top = thread_top(thread);
+    stack_entry bound = call_site_entry(thread, caller, op, 0, UNWIND_ONCE);
+    const struct stack_slot *top = thread_top(thread);
     bool done = result == RESULT_SUCCESS, empty = op == OP_POP && result == RESULT_INVALID_CONTEXT;
     bool unsure = empty || (done && popped && *popped != RELAXED_LOAD(top->handle));
-    struct visit visit;
+    struct guard guard;
     if ((empty || (done && op == OP_POP && binds_may_mismatch(top))) &&
-        visit_begin_locked(&visit)) {
+        guard_begin_locked(&guard)) {
         if (empty)
-            binds_report_empty_pop(&model, thread, word);
+            binds_report_empty_pop(&model, thread, bound);
         else
-            binds_check_pop(&model, thread, word);
-        visit_end_locked(&visit);
+            binds_check_pop(&model, thread, bound);
+        guard_end_locked(&guard);
     }
     /* A pop that comes too late for the driver still shows that its push was meant to be undone. */
     if ((done || result == RESULT_DEINITIALIZED) && thread_depth(thread))
-        unsure |= thread_pop_deep(thread, word);
-    if (unsure && visit_begin(&visit)) {
-        wrap_agree(thread);
-        visit_end(&visit);
+        unsure |= thread_pop_deep(thread, bound);
+    if (unsure && guard_begin(&guard)) {
+        wrap_sync_with_driver(thread);
+        guard_end(&guard);
     }
     if (done)
         trace(thread, op);
@@ -156,7 +156,7 @@ COLD int finish_pop(enum entry entry, enum op op, const uintptr_t *popped, struc
     return result;
 }
 
-COLD int pop_with_care(enum entry entry, enum op op, uintptr_t *popped, struct caller caller) {
+COLD int pop_slowly(enum entry entry, enum op op, uintptr_t *popped, struct caller caller) {
     wrap_thread();
     return finish_pop(entry, op, popped, caller, DRIVER_AS(entry, uintptr_t *)(popped));
 }
@@ -165,38 +165,39 @@ HOT int bind(enum entry entry, enum op op, uintptr_t handle) {
     struct thread *thread = local.hot;
     if (LIKELY(thread && handle)) {
         const struct site *site =
-            sites_slot(&thread->sites, capture_plain_place(CALLER, op), handle);
+            site_cache_slot(&thread->sites, unwind_plain_place(CALLER, op), handle);
         if (LIKELY(site->epoch == RELAXED_LOAD(model.epoch) &&
                    (op == OP_SET || thread_depth(thread) < DEEP_STACK))) {
-            binding word = site->word;
+            stack_entry bound = site->bound;
             int result = ATTACHED_AS(entry, uintptr_t)(handle);
             if (!LIKELY(result == RESULT_SUCCESS))
                 return bind_failed(entry, handle, CALLER, result);
             if (op == OP_PUSH)
-                thread_push(thread, thread_depth(thread), handle, word);
+                thread_push(thread, thread_depth(thread), handle, bound);
             else
-                thread_set(thread, handle, word);
+                thread_set(thread, handle, bound);
             return RESULT_SUCCESS;
         }
     }
     if (op == OP_SET && !handle)
-        return pop_with_care(entry, op, NULL, CALLER);
-    return bind_with_care(entry, op, handle, CALLER);
+        return pop_slowly(entry, op, NULL, CALLER);
+    return bind_slowly(entry, op, handle, CALLER);
 }
 
 HOT int pop(enum entry entry, uintptr_t *popped) {
     struct thread *thread = local.hot;
     if (!LIKELY(thread))
-        return pop_with_care(entry, OP_POP, popped, CALLER);
+        return pop_slowly(entry, OP_POP, popped, CALLER);
     int result = ATTACHED_AS(entry, uintptr_t *)(popped);
-    const struct site *site = sites_slot(&thread->sites, capture_plain_place(CALLER, OP_POP), 0);
+    const struct site *site =
+        site_cache_slot(&thread->sites, unwind_plain_place(CALLER, OP_POP), 0);
     unsigned depth = thread_depth(thread);
-    const struct level *top = &thread->levels[depth];
+    const struct stack_slot *top = &thread->slots[depth];
     if (!LIKELY(result == RESULT_SUCCESS && site->place && depth - 1 < DEEP_STACK &&
                 RELAXED_LOAD(top->pushed) == RELAXED_LOAD(top->bound) &&
                 (!popped || *popped == RELAXED_LOAD(top->handle))))
         return finish_pop(entry, OP_POP, popped, CALLER, result);
-    thread_pop(thread, depth, site->word);
+    thread_pop(thread, depth, site->bound);
     return RESULT_SUCCESS;
 }
 
@@ -222,10 +223,10 @@ WRAPPER(cuCtxPopCurrent_v2, (uintptr_t * context)) {
 
 /* cuCtxGetCurrent has nothing to tell, except in a forked child, where the runtime's work fails in
  * it. Anywhere else the wrapper becomes a jump to the driver. */
-static int get_with_care(uintptr_t *context);
-static int (*_Atomic get_current)(uintptr_t *) = get_with_care;
+static int get_slowly(uintptr_t *context);
+static int (*_Atomic get_current)(uintptr_t *) = get_slowly;
 
-static int get_with_care(uintptr_t *context) {
+static int get_slowly(uintptr_t *context) {
     struct thread *thread = wrap_thread();
     int (*function)(uintptr_t *) = DRIVER_AS(ENTRY_cuCtxGetCurrent, uintptr_t *);
     if (thread && !model.inherited)
@@ -241,5 +242,5 @@ WRAPPER(cuCtxGetCurrent, (uintptr_t * context)) {
 }
 
 void wrap_reset_after_fork(void) {
-    get_current = get_with_care;
+    get_current = get_slowly;
 }

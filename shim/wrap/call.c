@@ -1,29 +1,29 @@
 /* Any driver call that leaves the contexts as they are: what it uses, makes and frees, and why it
  * failed. */
-#include "lib/binds.h"
-#include "lib/contexts.h"
-#include "lib/failures.h"
-#include "lib/recent.h"
-#include "lib/resources.h"
-#include "lib/uses.h"
-#include "shim/cupti.h"
-#include "shim/queries.h"
-#include "shim/session.h"
-#include "shim/wrap.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
+#include "lib/track/binds.h"
+#include "lib/track/failures.h"
+#include "lib/track/uses.h"
+#include "shim/driver/cupti.h"
+#include "shim/driver/queries.h"
+#include "shim/session/session.h"
+#include "shim/wrap/wrap.h"
 
 struct thread *wrap_first_call(void) {
-    struct visit visit;
-    if (visit_begin(&visit))
-        visit_end(&visit);
+    struct guard guard;
+    if (guard_begin(&guard))
+        guard_end(&guard);
     return local.ready;
 }
 
-void wrap_agree(struct thread *thread) {
+void wrap_sync_with_driver(struct thread *thread) {
     uintptr_t current;
     if (!query_current(&current))
         return;
     lock();
-    binds_agree(&model, thread, current);
+    track_sync_with_driver(&model, thread, current);
     unlock();
 }
 
@@ -32,26 +32,26 @@ static uintptr_t tag_for(struct thread *thread, const struct call *call) {
     return (uintptr_t)call + (RELAXED_LOAD(thread_top(thread)->handle) << 16);
 }
 
-static binding word_for(struct thread *thread, const struct call *call, struct caller caller,
-                        enum freshness freshness) {
-    return capture_word(thread, caller, 0, tag_for(thread, call), freshness);
+static stack_entry entry_for(struct thread *thread, const struct call *call, struct caller caller,
+                             enum max_unwinds max_unwinds) {
+    return call_site_entry(thread, caller, 0, tag_for(thread, call), max_unwinds);
 }
 
 static __attribute__((noinline)) bool check_uses(struct thread *thread, const struct call *call,
                                                  const struct inputs *inputs,
                                                  struct caller caller) {
-    struct visit visit;
-    if (!visit_begin_locked(&visit))
+    struct guard guard;
+    if (!guard_begin_locked(&guard))
         return false;
     bool fault = uses_check(&model, thread, call, inputs, NULL);
-    visit_end_locked(&visit);
+    guard_end_locked(&guard);
     if (!fault)
         return false;
-    binding word = word_for(thread, call, caller, FRESH_OFTEN);
-    if (visit_begin_locked(&visit)) {
-        struct event event = capture_event(thread, call, word, session_now());
+    stack_entry bound = entry_for(thread, call, caller, UNWIND_OFTEN);
+    if (guard_begin_locked(&guard)) {
+        struct event event = call_site_event(thread, call, bound, clock_now());
         fault = uses_check(&model, thread, call, inputs, &event);
-        visit_end_locked(&visit);
+        guard_end_locked(&guard);
     }
     return fault;
 }
@@ -59,13 +59,13 @@ static __attribute__((noinline)) bool check_uses(struct thread *thread, const st
 static __attribute__((noinline)) void check_clobbered(struct thread *thread,
                                                       const struct call *call, struct caller caller,
                                                       unsigned owner) {
-    struct visit visit;
-    binding word = word_for(thread, call, caller, FRESH_OFTEN);
-    if (binding_library(word) != owner || !visit_begin_locked(&visit))
+    struct guard guard;
+    stack_entry bound = entry_for(thread, call, caller, UNWIND_OFTEN);
+    if (entry_library(bound) != owner || !guard_begin_locked(&guard))
         return;
-    struct event event = capture_event(thread, call, word, session_now());
+    struct event event = call_site_event(thread, call, bound, clock_now());
     uses_report_clobbered(&model, thread, &event);
-    visit_end_locked(&visit);
+    guard_end_locked(&guard);
 }
 
 bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller caller) {
@@ -102,7 +102,7 @@ struct freed wrap_before_free(enum entry entry, uintptr_t first) {
 
 void wrap_after_free(struct freed freed, uintptr_t first, int result) {
     /* A graph outlives its context, though it can no longer be instantiated. */
-    bool outlived = result == RESULT_SUCCESS && model_suspects(&model, first);
+    bool outlived = result == RESULT_SUCCESS && model_maybe_dead(&model, first);
     if (!(freed.records || outlived) || !local.ready || local.locked)
         return;
     lock();
@@ -114,29 +114,29 @@ void wrap_after_free(struct freed freed, uintptr_t first, int result) {
 
 /* A getter hands out the same handle again and again, as often as once a launch. */
 static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t handle) {
-    if (uses_cleared(&model, thread, handle, CLEARED_KNOWN))
+    if (handle_is_checked(&model, thread, handle, CHECKED_KNOWN))
         return true;
     lock();
     const struct resource *resource = resource_find(&model, handle);
     bool known = resource && !resource->dead && resource->kind == kind;
     if (known && kind == HANDLE_FUNCTION)
-        uses_clear(&model, thread, handle, CLEARED_KNOWN);
+        handle_set_checked(&model, thread, handle, CHECKED_KNOWN);
     unlock();
     return known;
 }
 
 static void record(struct thread *thread, const struct call *call, const struct inputs *inputs,
-                   const struct outputs *outputs, uintptr_t handle, binding word) {
+                   const struct outputs *outputs, uintptr_t handle, stack_entry bound) {
     enum handle_kind kind = outputs->kind;
     int64_t cupti_id = UNKNOWN;
-    struct visit visit;
+    struct guard guard;
     /* Now, since by the time that a finding cites it, it is dead. */
-    if (cupti_knows(kind) && visit_begin(&visit)) {
+    if (cupti_knows(kind) && guard_begin(&guard)) {
         cupti_id = cupti_resource_id(kind, handle);
-        visit_end(&visit);
+        guard_end(&guard);
     }
     lock();
-    struct event made = capture_event(thread, call, word, TIME_UNKNOWN);
+    struct event made = call_site_event(thread, call, bound, TIME_UNKNOWN);
     struct resource *resource;
     bool enough_memory =
         resource_add(&model, thread_top(thread), kind, handle, inputs, &made, &resource);
@@ -147,9 +147,9 @@ static void record(struct thread *thread, const struct call *call, const struct 
             resource_mark_from_library(&model, resource);
     }
     unlock();
-    if (!enough_memory && visit_begin_locked(&visit)) {
+    if (!enough_memory && guard_begin_locked(&guard)) {
         model_out_of_memory(&model);
-        visit_end_locked(&visit);
+        guard_end_locked(&guard);
     }
 }
 
@@ -157,11 +157,11 @@ static void record(struct thread *thread, const struct call *call, const struct 
  * though, so after an allocation from another stack they get a new one. */
 static void record_event(struct thread *thread, const struct call *call, uintptr_t handle,
                          struct caller caller) {
-    binding word =
-        capture_word(thread, caller, 0, tag_for(thread, call) + thread->last_made, FRESH_ONCE);
-    if (!recent_add(&model, thread, handle, call, word))
+    stack_entry bound =
+        call_site_entry(thread, caller, 0, tag_for(thread, call) + thread->last_made, UNWIND_ONCE);
+    if (!event_cache_add(&model, thread, handle, call, bound))
         record(thread, call, &(struct inputs){0}, &(struct outputs){.kind = HANDLE_EVENT}, handle,
-               word);
+               bound);
 }
 
 static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
@@ -169,10 +169,10 @@ static void record_one(struct thread *thread, const struct call *call, const str
     if ((call->flags & CALL_QUERY) && is_on_record(thread, outputs->kind, handle))
         return;
     bool part = outputs->kind == HANDLE_FUNCTION || outputs->kind == HANDLE_NODE;
-    binding word = word_for(thread, call, caller, part ? FRESH_ONCE : FRESH_OFTEN);
+    stack_entry bound = entry_for(thread, call, caller, part ? UNWIND_ONCE : UNWIND_OFTEN);
     if (!part)
-        thread->last_made = binding_stack(word);
-    record(thread, call, inputs, outputs, handle, word);
+        thread->last_made = entry_stack(bound);
+    record(thread, call, inputs, outputs, handle, bound);
 }
 
 /* An enumeration is told how much room there is, and does not say how much it used. */
@@ -180,11 +180,11 @@ static size_t count_filled(enum entry entry, const uintptr_t *arguments, size_t 
     bool module = entry == ENTRY_cuModuleEnumerateFunctions;
     if (!module && entry != ENTRY_cuLibraryEnumerateKernels)
         return room;
-    struct visit visit;
-    if (!visit_begin(&visit))
+    struct guard guard;
+    if (!guard_begin(&guard))
         return 0;
     size_t count = module ? query_function_count(arguments[2]) : query_kernel_count(arguments[2]);
-    visit_end(&visit);
+    guard_end(&guard);
     return count < room ? count : room;
 }
 
@@ -200,8 +200,8 @@ static void record_outputs(struct thread *thread, enum entry entry, const uintpt
         uintptr_t handle = outputs.handles[i];
         if (outputs.kind != HANDLE_OTHER) {
             record_one(thread, call, &inputs, caller, &outputs, handle);
-        } else if (model_suspects(&model, handle) &&
-                   !uses_cleared(&model, thread, handle, CLEARED_SOUND)) {
+        } else if (model_maybe_dead(&model, handle) &&
+                   !handle_is_checked(&model, thread, handle, CHECKED_SOUND)) {
             lock();
             resource_revive(&model, handle);
             unlock();
@@ -226,16 +226,16 @@ static uintptr_t find_dead_pointer(const struct call *call, const struct inputs 
 }
 
 static void explain(struct thread *thread, struct failure *failure, struct caller caller) {
-    struct visit visit;
-    binding word = word_for(thread, failure->call, caller, FRESH_OFTEN);
-    if (!visit_begin(&visit))
+    struct guard guard;
+    stack_entry bound = entry_for(thread, failure->call, caller, UNWIND_OFTEN);
+    if (!guard_begin(&guard))
         return;
     failure->dead_pointer = find_dead_pointer(failure->call, &failure->inputs);
-    wrap_agree(thread);
+    wrap_sync_with_driver(thread);
     lock();
-    failure->event = capture_event(thread, failure->call, word, session_now());
+    failure->event = call_site_event(thread, failure->call, bound, clock_now());
     failure_explain(&model, thread, failure);
-    visit_end_locked(&visit);
+    guard_end_locked(&guard);
 }
 
 int wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,

@@ -1,56 +1,56 @@
 /* The calls that initialise CUDA and that make and end contexts. Each takes a look at the model
  * before the driver's call and another after it. */
-#include "lib/contexts.h"
-#include "lib/primary.h"
-#include "lib/rules.h"
-#include "shim/queries.h"
-#include "shim/session.h"
-#include "shim/wrap.h"
+#include "lib/checks/rules.h"
+#include "lib/model/contexts.h"
+#include "lib/track/primary.h"
+#include "shim/driver/queries.h"
+#include "shim/session/session.h"
+#include "shim/wrap/wrap.h"
 
 struct wrapped {
     struct lifecycle_call call; /* its thread is NULL when the call passes unseen */
     enum entry entry;
     struct caller caller;
-    struct visit visit;
+    struct guard guard;
     int64_t entered;
 };
 
 /* If true, the lock is held until enter_driver. */
-static bool look_before(struct wrapped *wrapped, enum freshness freshness) {
+static bool look_before(struct wrapped *wrapped, enum max_unwinds max_unwinds) {
     const struct call *call = &entries[wrapped->entry];
     struct thread *thread = wrap_thread();
     if (!thread)
         return false;
-    binding word = capture_word(thread, wrapped->caller, 0, (uintptr_t)call, freshness);
-    if (!visit_begin_locked(&wrapped->visit))
+    stack_entry bound = call_site_entry(thread, wrapped->caller, 0, (uintptr_t)call, max_unwinds);
+    if (!guard_begin_locked(&wrapped->guard))
         return false;
     wrapped->call.thread = thread;
-    wrapped->call.event = capture_event(thread, call, word, session_now());
+    wrapped->call.event = call_site_event(thread, call, bound, clock_now());
     return true;
 }
 
 static void *enter_driver(struct wrapped *wrapped) {
     if (wrapped->call.thread) {
-        visit_end_locked(&wrapped->visit);
-        wrapped->entered = session_now();
+        guard_end_locked(&wrapped->guard);
+        wrapped->entered = clock_now();
     }
     return driver_function(wrapped->entry);
 }
 
-/* If true, a visit lasts until finish, without the lock. */
+/* If true, the guard lasts until finish, without the lock. */
 static bool look_after(struct wrapped *wrapped, int result) {
     wrapped->call.result = result;
-    if (!wrapped->call.thread || !visit_begin(&wrapped->visit)) {
+    if (!wrapped->call.thread || !guard_begin(&wrapped->guard)) {
         wrapped->call.thread = NULL;
         return false;
     }
-    wrapped->call.cost = session_now() - wrapped->entered;
+    wrapped->call.cost = clock_now() - wrapped->entered;
     return true;
 }
 
 static int finish(struct wrapped *wrapped) {
     if (wrapped->call.thread)
-        visit_end(&wrapped->visit);
+        guard_end(&wrapped->guard);
     if (wrapped->call.result != RESULT_SUCCESS)
         wrap_failed(wrapped->entry, 0, wrapped->caller, wrapped->call.result);
     return wrapped->call.result;
@@ -88,7 +88,7 @@ static void note_init(const struct event *event) {
 WRAPPER(cuInit, (unsigned flags)) {
     struct caller caller = CALLER;
     struct wrapped wrapped = WRAPPED(ENTRY_cuInit, 0);
-    if (look_before(&wrapped, FRESH_OFTEN))
+    if (look_before(&wrapped, UNWIND_OFTEN))
         rules_check_init(&model, &wrapped.call.event);
     int result = CALL_DRIVER(&wrapped, unsigned)(flags);
     if (look_after(&wrapped, result) && result == RESULT_SUCCESS)
@@ -100,7 +100,7 @@ WRAPPER(cuInit, (unsigned flags)) {
 static int create(enum entry entry, struct caller caller, uintptr_t device, uintptr_t *made,
                   uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4) {
     struct wrapped wrapped = WRAPPED(entry, .device = (int)device);
-    if (look_before(&wrapped, FRESH_ALWAYS))
+    if (look_before(&wrapped, UNWIND_ALWAYS))
         rules_check_context(&model, &wrapped.call.event, wrapped.call.device);
     int result = CALL_DRIVER(&wrapped, uintptr_t *, uintptr_t, uintptr_t, uintptr_t,
                              uintptr_t)(made, a1, a2, a3, a4);
@@ -133,13 +133,13 @@ CREATOR(cuGreenCtxCreate, a2)
 
 static int destroy(enum entry entry, struct caller caller, uintptr_t handle, enum destroyer by) {
     struct wrapped wrapped = WRAPPED(entry, .handle = handle);
-    if (look_before(&wrapped, FRESH_ALWAYS))
+    if (look_before(&wrapped, UNWIND_ALWAYS))
         lifecycle_before_destroy(&model, &wrapped.call, by);
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, uintptr_t)(handle))) {
         lock();
         lifecycle_after_destroy(&model, &wrapped.call, by);
         unlock();
-        wrap_agree(wrapped.call.thread);
+        wrap_sync_with_driver(wrapped.call.thread);
     }
     return finish(&wrapped);
 }
@@ -157,7 +157,7 @@ DESTROYER(cuGreenCtxDestroy, BY_GREEN_DESTROY)
 WRAPPER(cuCtxAttach, (uintptr_t * context, unsigned flags)) {
     struct caller caller = CALLER;
     struct wrapped wrapped = WRAPPED(ENTRY_cuCtxAttach, 0);
-    look_before(&wrapped, FRESH_ONCE);
+    look_before(&wrapped, UNWIND_ONCE);
     int result = CALL_DRIVER(&wrapped, uintptr_t *, unsigned)(context, flags);
     if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {
         lock();
@@ -170,7 +170,7 @@ WRAPPER(cuCtxAttach, (uintptr_t * context, unsigned flags)) {
 WRAPPER(cuCtxFromGreenCtx, (uintptr_t * context, uintptr_t green)) {
     struct caller caller = CALLER;
     struct wrapped wrapped = WRAPPED(ENTRY_cuCtxFromGreenCtx, .handle = green);
-    if (look_before(&wrapped, FRESH_OFTEN))
+    if (look_before(&wrapped, UNWIND_OFTEN))
         lifecycle_before_conversion(&model, &wrapped.call);
     int result = CALL_DRIVER(&wrapped, uintptr_t *, uintptr_t)(context, green);
     if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {
@@ -182,15 +182,15 @@ WRAPPER(cuCtxFromGreenCtx, (uintptr_t * context, uintptr_t green)) {
     return finish(&wrapped);
 }
 
-/* The driver refuses an ordinal that the ledger has no place for. */
-static bool look_before_primary(struct wrapped *wrapped, enum freshness freshness) {
-    return model_device(&model, wrapped->call.device) && look_before(wrapped, freshness);
+/* The driver refuses an ordinal that the list of references has no place for. */
+static bool look_before_primary(struct wrapped *wrapped, enum max_unwinds max_unwinds) {
+    return model_device(&model, wrapped->call.device) && look_before(wrapped, max_unwinds);
 }
 
 WRAPPER(cuDevicePrimaryCtxRetain, (uintptr_t * context, int device)) {
     struct caller caller = CALLER;
     struct wrapped wrapped = WRAPPED(ENTRY_cuDevicePrimaryCtxRetain, .device = device);
-    if (look_before_primary(&wrapped, FRESH_OFTEN))
+    if (look_before_primary(&wrapped, UNWIND_OFTEN))
         primary_before_retain(&model, &wrapped.call);
     int result = CALL_DRIVER(&wrapped, uintptr_t *, int)(context, device);
     if (look_after(&wrapped, result)) {
@@ -210,7 +210,7 @@ WRAPPER(cuDevicePrimaryCtxRetain, (uintptr_t * context, int device)) {
 
 static int release(enum entry entry, struct caller caller, int device) {
     struct wrapped wrapped = WRAPPED(entry, .device = device);
-    if (look_before_primary(&wrapped, FRESH_OFTEN))
+    if (look_before_primary(&wrapped, UNWIND_OFTEN))
         primary_before_release(&model, &wrapped.call);
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
         wrapped.call.still_active = query_primary_is_active(device);
@@ -231,7 +231,7 @@ WRAPPER(cuDevicePrimaryCtxRelease_v2, (int device)) {
 
 static int reset(enum entry entry, struct caller caller, int device) {
     struct wrapped wrapped = WRAPPED(entry, .device = device);
-    if (look_before_primary(&wrapped, FRESH_ALWAYS))
+    if (look_before_primary(&wrapped, UNWIND_ALWAYS))
         primary_before_reset(&model, &wrapped.call);
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
         lock();

@@ -1,8 +1,8 @@
-#include "shim/lookup.h"
+#include "shim/wrap/lookup.h"
 
-#include "shim/driver.h"
-#include "shim/route.h"
-#include "shim/visit.h"
+#include "shim/driver/driver.h"
+#include "shim/host/guard.h"
+#include "shim/host/route.h"
 
 #include <dlfcn.h>
 
@@ -39,7 +39,7 @@ static void *wrap_foreign(enum entry entry, void *address) {
 }
 
 void *lookup_symbol(void *handle, const char *name) {
-    enum entry entry = entry_from(name);
+    enum entry entry = entry_by_name(name);
     bool known = entry < ENTRY_COUNT && !strcmp(entries[entry].symbol, name);
     void *driver = known ? driver_handle() : NULL;
     void *found = route_next()(handle, name); /* last, so that dlerror tells of this one */
@@ -52,7 +52,7 @@ void *lookup_symbol(void *handle, const char *name) {
 }
 
 static enum entry by_address(const char *name, const void *address) {
-    enum entry first = entry_from(name);
+    enum entry first = entry_by_name(name);
     for (unsigned i = 0; i < ENTRY_COUNT; i++) {
         enum entry entry = (first + i) % ENTRY_COUNT;
         if (is_behind(entry, address))
@@ -79,8 +79,8 @@ static enum entry by_version(const char *name, int version, uint64_t flags) {
 
 static void log_gap(const char *name, int version) {
     static uint64_t logged[MAX_GAPS];
-    struct visit visit;
-    if (!strcmp(name, "cuGetExportTable") || !visit_begin_locked(&visit))
+    struct guard guard;
+    if (!strcmp(name, "cuGetExportTable") || !guard_begin_locked(&guard))
         return;
     uint64_t key = hash_mix(hash_bytes(name, strlen(name)), model.log.generation);
     if (logged[key % MAX_GAPS] != key) {
@@ -90,7 +90,7 @@ static void log_gap(const char *name, int version) {
         log_number(&model.log, "version", version);
         log_end(&model.log);
     }
-    visit_end_locked(&visit);
+    guard_end_locked(&guard);
 }
 
 /* The address says which revision the driver chose; the name and version alone may not. */

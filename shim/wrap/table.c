@@ -1,47 +1,48 @@
 /* One wrapper for each row of the table: tell the model, call the driver, tell the model.
  *
- * A row's roles are constants, so `screen` compiles to a few tests of just the arguments that are
- * handles. Only a call that fails them, fails, or makes or frees something leaves the wrapper. */
-#include "lib/recent.h"
-#include "lib/uses.h"
-#include "shim/signatures.h"
-#include "shim/wrap.h"
+ * A row's roles are constants, so `fast_check` compiles to a few tests of just the arguments that
+ * are handles. Only a call that fails them, fails, or makes or frees something leaves the wrapper.
+ */
+#include "lib/model/event_cache.h"
+#include "lib/track/uses.h"
+#include "shim/wrap/signatures.h"
+#include "shim/wrap/wrap.h"
 
 #define INLINE static inline __attribute__((always_inline))
 
 /* Some 700 wrappers use up gcc's budget for inlining, and the last ones would call their tests. */
 #define FLAT_WRAPPER __attribute__((flatten)) WRAPPER
 
-struct screening {
+struct fast_checks {
     uintptr_t target;
-    bool suspect, event;
+    bool maybe_dead, event;
 };
 
-INLINE void screen(struct screening *screening, enum role role, uintptr_t value) {
+INLINE void fast_check(struct fast_checks *fast_checks, enum role role, uintptr_t value) {
     if (role == ROLE_LAUNCH_CONFIG) {
         value = call_launch_stream(value);
         role = ROLE_STREAM;
     }
     if (role >= ROLE_CONTEXT && role <= ROLE_STREAM && value > LAST_DEFAULT_STREAM)
-        screening->target = value;
+        fast_checks->target = value;
     if (role >= ROLE_CONTEXT && role < ROLE_POINTER)
-        screening->suspect |= model_suspects(&model, value);
-    screening->suspect |= role == ROLE_KERNEL_PARAMS || role == ROLE_COPY_PEER;
-    screening->event |= role == ROLE_EVENT;
+        fast_checks->maybe_dead |= model_maybe_dead(&model, value);
+    fast_checks->maybe_dead |= role == ROLE_KERNEL_PARAMS || role == ROLE_COPY_PEER;
+    fast_checks->event |= role == ROLE_EVENT;
 }
 
 INLINE bool frees(unsigned flags) {
     return flags & (CALL_FREES | CALL_UNLOADS);
 }
 
-INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t first) {
+INLINE bool passes(const struct fast_checks *fast_checks, unsigned flags, uintptr_t first) {
     struct thread *thread = local.ready;
-    if (!LIKELY(thread && !screening->suspect))
+    if (!LIKELY(thread && !fast_checks->maybe_dead))
         return false;
     if (frees(flags))
-        return screening->event && first && recent_remove(thread, first);
-    return uses_work_is_clear(&model, thread, flags, screening->target) &&
-           !uses_displaced_library(thread, flags, screening->target);
+        return fast_checks->event && first && event_cache_remove(thread, first);
+    return uses_work_is_clear(&model, thread, flags, fast_checks->target) &&
+           !uses_displaced_library(thread, flags, fast_checks->target);
 }
 
 /* EACH(F, ARG(i, A), ARG(j, B)) is F(i, A) F(j, B). */
@@ -51,14 +52,14 @@ INLINE bool passes(const struct screening *screening, unsigned flags, uintptr_t 
 #define EACH_OF(F, one, two, three, four, five, six, ...) F one F two F three F four F five F six
 _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
 
-#define SCREEN(index, role) screen(&screening, role, a##index);
+#define FAST_CHECK(index, role) fast_check(&fast_checks, role, a##index);
 #define STORE(index, role) words[index] = a##index;
 
-/* The careful way is a function of its own, or the quick one would save registers for its sake. */
+/* The slow way is a function of its own, or the quick one would save registers for its sake. */
 #define CUSTOM(...)
 #define ENTRY(symbol, name, since, flags, signature, ...)                                         \
-    static __attribute__((noinline)) int careful_##symbol(PARAMETERS_##signature,                 \
-                                                          struct caller caller) {                 \
+    static __attribute__((noinline)) int slow_##symbol(PARAMETERS_##signature,                    \
+                                                       struct caller caller) {                    \
         uintptr_t words[MAX_PARAMETERS];                                                          \
         EACH(STORE, __VA_ARGS__)                                                                  \
         bool explained = wrap_before(ENTRY_##symbol, words, caller);                              \
@@ -71,16 +72,16 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
     }                                                                                             \
     FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                              \
         uintptr_t words[MAX_PARAMETERS];                                                          \
-        struct screening screening = {0};                                                         \
-        EACH(SCREEN, __VA_ARGS__)                                                                 \
+        struct fast_checks fast_checks = {0};                                                     \
+        EACH(FAST_CHECK, __VA_ARGS__)                                                             \
         EACH(STORE, __VA_ARGS__)                                                                  \
-        if (!LIKELY(passes(&screening, flags, a0)))                                               \
-            return careful_##symbol(PASS_##signature, CALLER);                                    \
+        if (!LIKELY(passes(&fast_checks, flags, a0)))                                             \
+            return slow_##symbol(PASS_##signature, CALLER);                                       \
         int result = ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);       \
         if (frees(flags) && result != RESULT_SUCCESS && result_is_refusal(result) && local.ready) \
-            recent_restore(local.ready, a0);                                                      \
+            event_cache_restore(local.ready, a0);                                                 \
         if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                            \
             return wrap_after(ENTRY_##symbol, words, CALLER, result, false);                      \
         return RESULT_SUCCESS;                                                                    \
     }
-#include "shim/entry_points.def"
+#include "shim/driver/entry_points.def"

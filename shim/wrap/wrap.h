@@ -1,9 +1,9 @@
 /* What the wrappers share. */
 #pragma once
 
-#include "lib/resources.h"
-#include "shim/capture.h"
-#include "shim/driver.h"
+#include "lib/model/resources.h"
+#include "shim/driver/driver.h"
+#include "shim/unwind/unwind.h"
 
 /* The two halves of every wrapper that comes from the table. The first returns whether it has
  * already accounted for a failure of the call, and the second returns `result`. */
@@ -26,7 +26,7 @@ static inline struct thread *wrap_thread(void) {
     return LIKELY(thread) ? thread : wrap_first_call();
 }
 
-/* In a visit, without the lock: asks the driver what is current, and makes the model agree. */
-void wrap_agree(struct thread *thread);
+/* In the guard, without the lock: asks the driver what is current, and makes the model agree. */
+void wrap_sync_with_driver(struct thread *thread);
 
 void wrap_reset_after_fork(void);

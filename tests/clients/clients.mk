@@ -8,7 +8,7 @@ CLIENT_PYTHONS := 3.8 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t
 python_spec = python=$(1:t=).*$(if $(filter 3.13% 3.14%,$(1)),=*_cp$(subst .,,$(1)))
 have_command = $(shell command -v $(1))
 
-WALKER_OBJECTS := $(filter $(BUILD)/obj/shim/python% %/symbols.o,$(SHIM_OBJECTS))
+WALKER_OBJECTS := $(filter $(BUILD)/obj/shim/unwind/python% %/loaded_symbols.o,$(SHIM_OBJECTS))
 WALKER_PROGRAMS := $(addprefix $(CLIENTS)/,libprobe.so libprobe-sysv.so embedder lookups)
 CLIENT_PROGRAMS := $(WALKER_PROGRAMS) $(CLIENTS)/lender \
 	$(if $(call have_command,go),$(CLIENTS)/go-faults) \

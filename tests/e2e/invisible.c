@@ -17,7 +17,7 @@ Test(invisible, exports_only_dlsym_and_the_entry_points) {
         "dlsym",
 #define ENTRY(symbol, ...) #symbol,
 #define CUSTOM(symbol, ...) #symbol,
-#include "shim/entry_points.def"
+#include "shim/driver/entry_points.def"
 #undef ENTRY
 #undef CUSTOM
     };

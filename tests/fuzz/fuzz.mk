@@ -28,5 +28,5 @@ $(FUZZ_RUNS): fuzz-%: fuzzers
 $(BUILD)/fuzzer-log: $(filter-out %/main.o,$(TOOL_OBJECTS))
 $(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(LIB)
 	$(CC) $(SANITIZE_FLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ \
-		$(filter-out %/command_run.o %/command_report.o %/explain.o %/doctor.o,$(filter %.o,$^)) \
+		$(filter-out %/commands/run.o %/commands/report.o %/explain.o %/doctor.o,$(filter %.o,$^)) \
 		$(LIB) $(TOOL_LIBS) -ldl

@@ -1,7 +1,7 @@
 /* Any bytes as a log, through the reader and a format; or else as a baseline.
  * Run it from the top of the checkout. */
-#include "tools/findings.h"
-#include "tools/formats/formats.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/formats/formats.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -69,23 +69,23 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size) {
     if (write(fd, data, size) != (ssize_t)size)
         abort();
     char *path = pool_format("/proc/self/fd/%d", fd);
-    struct settings settings;
-    settings_init(&settings);
-    settings.operands = (char *[]){path, NULL};
-    settings.notes = true;
+    struct request request;
+    request_init(&request);
+    request.operands = (char *[]){path, NULL};
+    request.notes = true;
     /* Writing costs far more than reading, so an input's size picks one format and its flags. */
     const struct format_info *format = &formats[size % COUNT_OF(formats)];
     size_t flags = size / COUNT_OF(formats);
-    settings.full_stacks = flags & 1;
-    settings.baseline = flags & 2 ? "tests/viewer/samples/v1/baseline.json" : NULL;
-    settings.suppressions[0] = "tests/viewer/samples/v1/known.supp";
-    settings.suppression_count = (flags & 4) != 0;
-    settings.context = format->one_context ? 1 : UNKNOWN;
-    struct report *report = report_load(&settings);
+    request.full_stacks = flags & 1;
+    request.baseline = flags & 2 ? "tests/viewer/samples/v1/baseline.json" : NULL;
+    request.suppressions[0] = "tests/viewer/samples/v1/known.supp";
+    request.suppression_count = (flags & 4) != 0;
+    request.context = format->one_context ? 1 : UNKNOWN;
+    struct report *report = report_load(&request);
     if (report)
         check_format(report, format);
     else
-        baseline_apply(report_new(&settings), path);
+        baseline_apply(report_new(&request), path);
     pool_release();
     close(fd);
     return 0;

@@ -1,5 +1,5 @@
 /* Any bytes as an environment, one entry a line. */
-#include "lib/options.h"
+#include "lib/common/options.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -1,5 +1,5 @@
 /* Any bytes as a suppression file. Patterns must match as the C library's fnmatch would. */
-#include "lib/suppressions.h"
+#include "lib/common/suppressions.h"
 
 #include <fnmatch.h>
 #include <stdint.h>

@@ -128,7 +128,7 @@ static void expect_nothing_else(struct run *run, const struct clauses *clauses,
                                 const char *severity) {
     static const char *const names[] = {
 #define CHECK(id, name, highest, summary) name,
-#include "lib/checks.def"
+#include "lib/common/checks.def"
 #undef CHECK
     };
     for (size_t i = 0; i < COUNT(names); i++) {

@@ -1,9 +1,9 @@
 /* However long a program runs, the model and the log stay within their limits. */
-#include "lib/contexts.h"
-#include "lib/ending.h"
-#include "lib/resources.h"
-#include "lib/threads.h"
-#include "lib/uses.h"
+#include "lib/model/contexts.h"
+#include "lib/model/resources.h"
+#include "lib/model/threads.h"
+#include "lib/track/exit.h"
+#include "lib/track/uses.h"
 #include "tests/unit/fixture.h"
 
 TestSuite(bounds, .init = fixture_init, .fini = fixture_free);
@@ -24,10 +24,10 @@ Test(bounds, the_oldest_dead_are_forgotten) {
     cr_assert_eq(HASH_COUNT(model.resources), MAX_DEAD_RESOURCES + 1);
     cr_assert_null(context_by_handle(&model, 0x1000));
     cr_assert(resource_find(&model, last + 16)->dead);
-    unsigned suspects = 0;
-    for (size_t i = 0; i < SUSPECT_SLOTS; i++)
-        suspects += model.suspects[i];
-    cr_assert_eq(suspects, MAX_DEAD_CONTEXTS + MAX_DEAD_RESOURCES);
+    unsigned maybe_dead = 0;
+    for (size_t i = 0; i < MAYBE_DEAD_SLOTS; i++)
+        maybe_dead += model.maybe_dead[i];
+    cr_assert_eq(maybe_dead, MAX_DEAD_CONTEXTS + MAX_DEAD_RESOURCES);
 }
 
 Test(bounds, a_busy_retain_is_logged_only_if_it_lasts) {
@@ -41,7 +41,7 @@ Test(bounds, a_busy_retain_is_logged_only_if_it_lasts) {
     cr_assert_lt(logged, 100);
     cr_assert_eq(count_records("release"), logged - 1);
     retain(thread, "libbusy.so", 1);
-    model_exit(&model, thread, 0);
+    track_exit(&model, thread, 0);
     cr_assert_eq(count_records("retain"), logged + 1);
 }
 
@@ -82,7 +82,7 @@ Test(bounds, threads_that_each_keep_several_references_do_not_grow_the_ledger) {
     }
     cr_assert_leq(records, 1025);
     cr_assert_eq(references, threads * kept);
-    model_exit(&model, NULL, 0);
+    track_exit(&model, NULL, 0);
     cr_assert(strstr(said, "warning[primary-leak]: libworker.so kept 2 references"), "%s", said);
 }
 
@@ -101,7 +101,7 @@ Test(bounds, repeats_are_counted) {
     create(thread, 0x1000);
     for (int i = 0; i <= 100000; i++)
         destroy(thread, 0x1000);
-    model_exit(&model, thread, 0);
+    track_exit(&model, thread, 0);
     cr_assert_eq(count_findings("double-destroy"), 1);
     cr_assert_lt(count_records("repeat"), 200);
     cr_assert_eq(number_of(last_record("repeat"), "count"), 100000);
@@ -132,28 +132,28 @@ Test(bounds, trouble_is_told_once) {
 
 Test(bounds, a_stack_deeper_than_its_shadow_comes_back_whole) {
     struct thread *thread = new_thread();
-    const uintptr_t deepest = MAX_LEVELS + 10;
+    const uintptr_t deepest = MAX_SLOTS + 10;
     for (uintptr_t handle = 1; handle <= deepest; handle++)
         thread_push_deep(thread, handle, OP_PUSH);
     cr_assert_eq(thread_top(thread)->handle, deepest);
     for (uintptr_t below = deepest - 1; below; below--) {
         bool unknown = thread_pop_deep(thread, OP_POP);
-        cr_assert_eq(unknown, below >= MAX_LEVELS);
+        cr_assert_eq(unknown, below >= MAX_SLOTS);
         cr_assert(unknown || thread_top(thread)->handle == below);
     }
 }
 
 Test(bounds, the_site_cache_grows_and_then_starts_afresh) {
-    struct sites sites;
-    cr_assert(sites_init(&sites));
+    struct site_cache sites;
+    cr_assert(site_cache_init(&sites));
     for (uintptr_t place = 1; place <= 10000; place++) {
-        sites_store(&sites, &(struct site){place, 0x1000, place, 1});
-        cr_assert_eq(sites_slot(&sites, place, 0x1000)->word, place);
-        cr_assert(place > 1000 || sites_slot(&sites, 1, 0x1000)->word == 1);
+        site_cache_store(&sites, &(struct site){place, 0x1000, place, 1});
+        cr_assert_eq(site_cache_slot(&sites, place, 0x1000)->bound, place);
+        cr_assert(place > 1000 || site_cache_slot(&sites, 1, 0x1000)->bound == 1);
     }
     cr_assert_lt(sites.mask, 4096);
-    cr_assert_eq(sites_slot(&sites, 10000, 0x2000)->place, 0);
-    sites_free(&sites);
+    cr_assert_eq(site_cache_slot(&sites, 10000, 0x2000)->place, 0);
+    site_cache_free(&sites);
 }
 
 /* Drivers hand out handles at a regular distance, which a weak hash may map onto few slots. */
@@ -162,11 +162,11 @@ Test(bounds, few_live_handles_are_mistaken_for_dead_ones) {
     for (uintptr_t stride = 8; stride <= 4096; stride += 8) {
         unsigned mistaken = 0;
         for (uintptr_t i = 0; i < count; i++)
-            model_suspect(&model, base + i * stride, +1);
+            model_count_dead(&model, base + i * stride, +1);
         for (uintptr_t i = count; i < 2 * count; i++)
-            mistaken += model_suspects(&model, base + i * stride);
+            mistaken += model_maybe_dead(&model, base + i * stride);
         for (uintptr_t i = 0; i < count; i++)
-            model_suspect(&model, base + i * stride, -1);
+            model_count_dead(&model, base + i * stride, -1);
         cr_assert_lt(mistaken, count / 20, "%u at a stride of %zu", mistaken, (size_t)stride);
     }
 }
@@ -177,11 +177,11 @@ Test(bounds, eight_contexts_seldom_evict_each_other_from_a_threads_cache) {
     unsigned evictions = 0;
     for (uintptr_t stride = 16; stride <= 16000; stride += 16) {
         model_advance(&model);
-        cr_assert_not(uses_cleared(&model, thread, base, CLEARED_SOUND));
+        cr_assert_not(handle_is_checked(&model, thread, base, CHECKED_SOUND));
         for (uintptr_t i = 0; i < 8; i++)
-            uses_clear(&model, thread, base + i * stride, CLEARED_SOUND);
+            handle_set_checked(&model, thread, base + i * stride, CHECKED_SOUND);
         for (uintptr_t i = 0; i < 8; i++)
-            evictions += !uses_cleared(&model, thread, base + i * stride, CLEARED_SOUND);
+            evictions += !handle_is_checked(&model, thread, base + i * stride, CHECKED_SOUND);
     }
     cr_assert_lt(evictions, 10);
 }

@@ -1,8 +1,8 @@
 /* Calls that the stand-in driver lacks. */
-#include "lib/contexts.h"
-#include "lib/failures.h"
-#include "lib/resources.h"
-#include "lib/uses.h"
+#include "lib/model/contexts.h"
+#include "lib/model/resources.h"
+#include "lib/track/failures.h"
+#include "lib/track/uses.h"
 #include "tests/unit/fixture.h"
 
 TestSuite(calls, .init = fixture_init, .fini = fixture_free);

@@ -1,8 +1,8 @@
 #include "tests/unit/fixture.h"
 
-#include "lib/contexts.h"
-#include "lib/primary.h"
-#include "lib/threads.h"
+#include "lib/model/contexts.h"
+#include "lib/model/threads.h"
+#include "lib/track/primary.h"
 
 #include <stdio.h>
 
@@ -12,7 +12,7 @@ const char *write_trouble;
 char said[16384];
 
 static cJSON *records;
-static int64_t clock_now;
+static int64_t ticks;
 
 static const char *write_log(const char *bytes, size_t count, bool last_word) {
     if (write_trouble && !last_word)
@@ -30,8 +30,8 @@ static void say(const char *text) {
     snprintf(said + length, sizeof said - length, "%s", text);
 }
 
-static bool look_at_thread(struct actor *actor) {
-    return actor->tid > 0;
+static bool look_at_thread(struct thread_info *who) {
+    return who->tid > 0;
 }
 
 // NOLINTNEXTLINE(readability-non-const-parameter): the host's signature
@@ -43,7 +43,7 @@ static bool no_name(const struct frame *frame, char *name, size_t size) {
 static void carry_on(void) {}
 
 static int64_t tick(void) {
-    return ++clock_now;
+    return ++ticks;
 }
 
 void fixture_begin(void) {
@@ -66,7 +66,8 @@ void fixture_free(void) {
 
 struct thread *new_thread(void) {
     static int tids;
-    return thread_begin(&model, &(struct actor){.pthread = 1, .tid = ++tids, .name = "worker"});
+    return thread_begin(&model,
+                        &(struct thread_info){.pthread = 1, .tid = ++tids, .name = "worker"});
 }
 
 struct lifecycle_call call_from(struct thread *thread, const char *name, const char *library,
@@ -78,7 +79,7 @@ struct lifecycle_call call_from(struct thread *thread, const char *name, const c
     return (struct lifecycle_call){.thread = thread,
                                    .event = {.call = name,
                                              .time = tick(),
-                                             .actor = thread->actor,
+                                             .who = thread->who,
                                              .stack = stacks_add(model.stacks, &frame, 1)->id}};
 }
 

@@ -1,7 +1,7 @@
 /* A model with no process around it: the tests play the wrappers, and read the log from memory. */
 #pragma once
 
-#include "lib/lifecycle.h"
+#include "lib/track/lifecycle.h"
 
 #include <cjson/cJSON.h>
 #include <criterion/criterion.h>

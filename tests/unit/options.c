@@ -1,4 +1,4 @@
-#include "lib/options.h"
+#include "lib/common/options.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>

@@ -1,9 +1,9 @@
 /* Wrappers on different threads may return in another order than the driver took their calls.
  * Real threads meet these orders by chance; here they are played out one by one. */
-#include "lib/contexts.h"
-#include "lib/primary.h"
-#include "lib/recent.h"
-#include "lib/resources.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
+#include "lib/track/primary.h"
 #include "tests/unit/fixture.h"
 
 TestSuite(orderings, .init = fixture_init, .fini = fixture_free);
@@ -20,7 +20,7 @@ Test(orderings, address_is_reused_before_the_destroy_returns) {
     cr_assert(context_has_ended(old));
     cr_assert_eq(context_by_handle(&model, 0x1000), fresh);
     cr_assert_eq(fresh->state, CONTEXT_ALIVE);
-    cr_assert_not(model_suspects(&model, 0x1000));
+    cr_assert_not(model_maybe_dead(&model, 0x1000));
     cr_assert_eq(thread_depth(one), 0);
     cr_assert_eq(thread_depth(two), 1);
 }
@@ -82,8 +82,8 @@ static const struct call event_create = {.name = "cuEventCreate"};
 Test(orderings, another_thread_destroys_a_recent_event) {
     struct thread *one = new_thread(), *two = new_thread();
     create(one, 0x1000);
-    cr_assert(recent_add(&model, one, 0x2000, &event_create, 0));
-    cr_assert_not(recent_remove(two, 0x2000));
+    cr_assert(event_cache_add(&model, one, 0x2000, &event_create, 0));
+    cr_assert_not(event_cache_remove(two, 0x2000));
     resources_finish_free(&model, resource_free(&model, HANDLE_EVENT, 0x2000), false);
     destroy(one, 0x1000);
     cr_assert_null(resource_find(&model, 0x2000));
@@ -92,18 +92,18 @@ Test(orderings, another_thread_destroys_a_recent_event) {
 Test(orderings, a_recent_event_dies_with_its_context) {
     struct thread *thread = new_thread();
     uint32_t id = create(thread, 0x1000)->id;
-    cr_assert(recent_add(&model, thread, 0x2000, &event_create, 0));
+    cr_assert(event_cache_add(&model, thread, 0x2000, &event_create, 0));
     destroy(thread, 0x1000);
     const struct resource *event = resource_find(&model, 0x2000);
     cr_assert(event && event->dead && event->context == id);
-    cr_assert_not(recent_add(&model, thread, 0x2000, &event_create, 0),
+    cr_assert_not(event_cache_add(&model, thread, 0x2000, &event_create, 0),
                   "a new event at its address must replace it in the table");
 }
 
 Test(orderings, a_thread_that_vanished_holds_nothing) {
     struct thread *one = new_thread(), *two = new_thread();
     create(one, 0x1000);
-    one->actor.tid = -1;
+    one->who.tid = -1;
     destroy(two, 0x1000);
     cr_assert_eq(count_findings("destroy-while-current"), 0);
     cr_assert_not(one->live);
@@ -114,13 +114,13 @@ Test(orderings, an_events_address_is_reused_before_the_destroy_returns) {
     create(one, 0x1000);
     create(two, 0x3000);
     create(three, 0x5000);
-    cr_assert(recent_add(&model, one, 0x2000, &event_create, 0));
-    cr_assert(recent_add(&model, one, 0x2010, &event_create, 0));
+    cr_assert(event_cache_add(&model, one, 0x2000, &event_create, 0));
+    cr_assert(event_cache_add(&model, one, 0x2010, &event_create, 0));
     struct lifecycle_call call = call_from(one, "cuCtxDestroy", "app", 2);
     call.handle = 0x1000;
     lifecycle_before_destroy(&model, &call, BY_DESTROY);
-    cr_assert(recent_add(&model, two, 0x2000, &event_create, 0));
-    cr_assert(recent_add(&model, three, 0x2010, &event_create, 0));
+    cr_assert(event_cache_add(&model, two, 0x2000, &event_create, 0));
+    cr_assert(event_cache_add(&model, three, 0x2010, &event_create, 0));
     lifecycle_after_destroy(&model, &call, BY_DESTROY);
     cr_assert_not(resource_find(&model, 0x2000)->dead);
     cr_assert_not(resource_find(&model, 0x2010)->dead);

@@ -1,5 +1,5 @@
-#include "lib/origin.h"
-#include "lib/story.h"
+#include "lib/common/origin.h"
+#include "lib/findings/print.h"
 
 #include <criterion/criterion.h>
 #include <stdio.h>
@@ -84,7 +84,7 @@ Test(texts, mangled_names_are_cut_to_their_path) {
     for (size_t i = 0; i < sizeof rows / sizeof *rows; i++) {
         char name[FUNCTION_NAME_SIZE];
         symbol = rows[i][0];
-        cr_assert(story_function(&model, &(struct frame){.module = &module}, name));
+        cr_assert(frame_function(&model, &(struct frame){.module = &module}, name));
         cr_expect_str_eq(name, rows[i][1]);
     }
 }

@@ -14,8 +14,8 @@ test-unit: $(UNIT)
 	ASAN_OPTIONS=log_path=$(UNIT).asan $(UNIT); status=$$?; \
 		! grep -s '' $(UNIT).asan.* && exit $$status
 
-# Holds shim/entry_points.def to the headers in use. Newer headers than it was made from may fail.
+# Holds shim/driver/entry_points.def to the headers in use. Newer headers than it was made from may fail.
 .PHONY: check-entry-points
 check-entry-points:
-	python3 tools/scripts/generate_entry_points.py --check shim/entry_points.def \
+	python3 tools/scripts/generate_entry_points.py --check shim/driver/entry_points.def \
 		$(dir $(firstword $(wildcard $(addsuffix /cuda.h,$(CUDA_INCLUDE)))))

@@ -5,7 +5,7 @@ set -eu
 . "$ROOT/tests/viewer/prelude.sh"
 
 code_block() {
-    awk -v wanted="$2" '/^```/ { fences++; next } fences == 2 * wanted - 1' "$ROOT/tools/explain/$1.md"
+    awk -v wanted="$2" '/^```/ { fences++; next } fences == 2 * wanted - 1' "$ROOT/tools/ctxsan/commands/explain/$1.md"
 }
 
 code_block introduction 1 >common.h

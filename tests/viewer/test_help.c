@@ -1,7 +1,7 @@
 /* explain, doctor, and that the help, the man page and the docs keep up with the tables. */
 #include "tests/viewer/shell.h"
 
-#include "lib/checks.h"
+#include "lib/common/checks.h"
 
 #include <stdlib.h>
 
@@ -20,7 +20,7 @@ SHELL_SUITE(help);
             "0\n[]");                                                                         \
         expect_output("ctxsan explain $CHECK", 0, summary, "Wrong:", "Right:");               \
     }
-#include "lib/checks.def"
+#include "lib/common/checks.def"
 #undef CHECK
 
 Test(help, the_page_of_checks_is_current) {

@@ -1,8 +1,8 @@
 /* The small pure parts, called directly. */
-#include "lib/suppressions.h"
-#include "tools/files.h"
-#include "tools/map.h"
-#include "tools/unicode.h"
+#include "lib/common/suppressions.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/map.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <criterion/criterion.h>
 #include <string.h>

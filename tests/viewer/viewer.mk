@@ -1,7 +1,7 @@
 # The ctxsan command's tests. VIEWER_FLAGS takes Criterion's options, such as --filter 'ci/*'.
 VIEWER := $(BUILD)/viewer
 VIEWER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/viewer/*.c))
-VIEWER_UNITS := $(addprefix $(BUILD)/obj/tools/,files.o map.o pool.o unicode.o)
+VIEWER_UNITS := $(addprefix $(BUILD)/obj/tools/ctxsan/util/,files.o map.o pool.o unicode.o)
 SARIF_TOOLS := .deps/sarif
 # A sanitised shim cannot be preloaded into a plain program, so the command gets a plain one.
 VIEWER_PLAIN := $(if $(SANITIZE),$(BUILD)/plain,$(BUILD))

@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
-"""Writes shim/entry_points.def, the table of the driver API, from CUDA's headers.
+"""Writes shim/driver/entry_points.def, the table of the driver API, from CUDA's headers.
 
-    generate_entry_points.py INCLUDE_DIR... > shim/entry_points.def
-    generate_entry_points.py --check shim/entry_points.def INCLUDE_DIR...
+    generate_entry_points.py INCLUDE_DIR... > shim/driver/entry_points.def
+    generate_entry_points.py --check shim/driver/entry_points.def INCLUDE_DIR...
 
 Name the headers of every CUDA release that the table must serve, oldest first. --check fails if
 the table lacks a function of those headers, or describes one differently.
@@ -150,7 +150,7 @@ def shape_of(types: list[str], structures: set[str]) -> str:
     letters = ""
     for name in (t.removeprefix("const ") for t in types):
         if name == "double" or (name in structures and name not in BY_VALUE):
-            sys.exit(f"{name} is passed by value: add it to BY_VALUE and shim/signatures.h")
+            sys.exit(f"{name} is passed by value: add it to BY_VALUE and shim/wrap/signatures.h")
         letters += "F" if name == "float" else BY_VALUE.get(name, "W").replace("L", "W")
     return letters if letters.strip("W") else f"WORDS{len(letters)}"
 

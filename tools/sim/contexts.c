@@ -1,8 +1,8 @@
 /* The slots, created contexts, and the queries that work on any kind. */
-#include "tests/sim/contexts.h"
+#include "tools/sim/contexts.h"
 
-#include "tests/sim/devices.h"
-#include "tests/sim/objects.h"
+#include "tools/sim/devices.h"
+#include "tools/sim/objects.h"
 
 #include <stdint.h>
 

@@ -6,7 +6,7 @@
  * An entry whose id is no longer its slot's is dead, unless the slot is a primary's. */
 #pragma once
 
-#include "tests/sim/driver.h"
+#include "tools/sim/driver.h"
 
 #include <stdatomic.h>
 

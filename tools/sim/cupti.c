@@ -1,6 +1,6 @@
 /* A stand-in for CUPTI's ID calls. Its version is 0, which tells reports that the IDs are not
  * real. Like the real one, it remembers each thread's last failure. */
-#include "tests/sim/identify.h"
+#include "tools/sim/identify.h"
 
 #include <cupti.h>
 #include <time.h>

@@ -1,4 +1,4 @@
-#include "tests/sim/devices.h"
+#include "tools/sim/devices.h"
 
 #include <stdio.h>
 #include <stdlib.h>

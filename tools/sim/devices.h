@@ -1,7 +1,7 @@
 /* The GPUs: SIM_CUDA_DEVICES of them, renumbered by CUDA_VISIBLE_DEVICES. */
 #pragma once
 
-#include "tests/sim/driver.h"
+#include "tools/sim/driver.h"
 
 enum {
     MAX_DEVICES = 64,

@@ -1,7 +1,7 @@
 /* Initialisation, fork and shutdown. */
-#include "tests/sim/driver.h"
+#include "tools/sim/driver.h"
 
-#include "tests/sim/devices.h"
+#include "tools/sim/devices.h"
 
 #include <pthread.h>
 #include <signal.h>

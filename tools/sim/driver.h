@@ -1,7 +1,7 @@
 /* What every function of the stand-in driver starts with. */
 #pragma once
 
-#include "tests/support/driver_api.h"
+#include "tools/sim/driver_api.h"
 
 #include <stdbool.h>
 

@@ -1,5 +1,5 @@
 /* Names and texts of the errors that the stand-in can give. */
-#include "tests/sim/driver.h"
+#include "tools/sim/driver.h"
 
 #include <stddef.h>
 

@@ -1,5 +1,5 @@
 /* Graphs and stream capture. A graph has no context; its executable form has one. */
-#include "tests/sim/objects.h"
+#include "tools/sim/objects.h"
 
 CUresult cuGraphCreate(CUgraph *graph, unsigned flags) {
     ENTER_LOCKED();

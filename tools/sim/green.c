@@ -1,7 +1,7 @@
 /* Green contexts and the SM partitions that they are made from. */
-#include "tests/sim/contexts.h"
-#include "tests/sim/devices.h"
-#include "tests/sim/objects.h"
+#include "tools/sim/contexts.h"
+#include "tools/sim/devices.h"
+#include "tools/sim/objects.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
 /* Modules, libraries and launches. No image is parsed and no kernel runs: only ownership counts. */
-#include "tests/sim/devices.h"
-#include "tests/sim/objects.h"
+#include "tools/sim/devices.h"
+#include "tools/sim/objects.h"
 
 CUresult cuModuleLoadData(CUmodule *module, const void *image) {
     CUcontext context;

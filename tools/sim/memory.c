@@ -1,6 +1,6 @@
 /* Allocations and copies. Device memory is mapped host memory, so data really moves. */
-#include "tests/sim/devices.h"
-#include "tests/sim/objects.h"
+#include "tools/sim/devices.h"
+#include "tools/sim/objects.h"
 
 #include <string.h>
 #include <sys/mman.h>

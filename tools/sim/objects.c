@@ -1,6 +1,6 @@
-#include "tests/sim/objects.h"
+#include "tools/sim/objects.h"
 
-#include "tests/sim/identify.h"
+#include "tools/sim/identify.h"
 
 #include <stdint.h>
 #include <string.h>

@@ -2,7 +2,7 @@
  * its kind reuses. Every function here needs the driver's lock. */
 #pragma once
 
-#include "tests/sim/contexts.h"
+#include "tools/sim/contexts.h"
 
 enum object_kind {
     STREAM,

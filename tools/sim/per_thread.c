@@ -1,6 +1,6 @@
 /* The per-thread-stream forms. Nothing is ever queued, so they act as the plain ones; they are
  * not aliases, because the real ones have addresses of their own. */
-#include "tests/sim/driver.h"
+#include "tools/sim/driver.h"
 
 #define FORM(name, suffix, parameters, arguments) \
     CUresult name##_##suffix parameters {         \

@@ -1,6 +1,6 @@
 /* Primary contexts. The unsuffixed release and reset, which the runtime calls, differ from _v2. */
-#include "tests/sim/contexts.h"
-#include "tests/sim/devices.h"
+#include "tools/sim/contexts.h"
+#include "tools/sim/devices.h"
 
 static CUcontext primaries[MAX_DEVICES];
 

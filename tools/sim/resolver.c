@@ -1,5 +1,5 @@
 /* Both versions of cuGetProcAddress. They return the exported symbols' own addresses. */
-#include "tests/sim/driver.h"
+#include "tools/sim/driver.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@ __attribute__((weak)) void *profiler_substitute(size_t row, void *address);
 
 /* Declared under other C names, so that the table needs no prototypes. */
 #define FUNCTION(name, suffix, version) void address_##name##suffix(void) __asm__(#name #suffix);
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
 
 static const struct function {
@@ -18,7 +18,7 @@ static const struct function {
     void *address;
 } functions[] = {
 #define FUNCTION(name, suffix, version) {#name, #suffix, version, address_##name##suffix},
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
 };
 

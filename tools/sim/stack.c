@@ -1,5 +1,5 @@
 /* Each thread's stack of contexts. Like the real driver, it binds dead ones without complaint. */
-#include "tests/sim/contexts.h"
+#include "tools/sim/contexts.h"
 
 #include <stdlib.h>
 

@@ -1,5 +1,5 @@
 /* Streams and events. Work completes at once, so there is never anything to wait for. */
-#include "tests/sim/objects.h"
+#include "tools/sim/objects.h"
 
 CUresult stream_queue(CUstream stream, struct queue *queue) {
     if (!stream || stream == CU_STREAM_LEGACY || stream == CU_STREAM_PER_THREAD) {

@@ -1,6 +1,6 @@
 /* Embeds the libpython given, lends the main thread's Python state to a worker, and calls CUDA
  * while the worker runs Python code. It leaks its context. */
-#include "tests/support/driver_api.h"
+#include "tools/sim/driver_api.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

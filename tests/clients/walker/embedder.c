@@ -1,5 +1,5 @@
 /* Loads libpython late and privately, runs it, and unloads it, walking at each stage. */
-#include "shim/python.h"
+#include "shim/unwind/python.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

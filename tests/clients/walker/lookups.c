@@ -1,5 +1,5 @@
 /* Holds symbol_find against dlsym. Arguments: a library, then names. Prints a verdict for each. */
-#include "shim/symbols.h"
+#include "shim/host/loaded_symbols.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

@@ -1,5 +1,5 @@
 /* The Python frame walker alone, as a library for ctypes to call. */
-#include "shim/python.h"
+#include "shim/unwind/python.h"
 
 #include <stdio.h>
 

@@ -4,13 +4,13 @@
 
 /* Weak, since a real driver lacks some of the stand-in's functions. */
 #define FUNCTION(name, suffix, version) __attribute__((weak)) void name##suffix(void);
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
 
 static void *find_linked(const char *name, int version, bool per_thread) {
     static void *const addresses[] = {
 #define FUNCTION(name, suffix, version) name##suffix,
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
     };
     return addresses[export_index(name, version, per_thread)];

@@ -1,7 +1,7 @@
 #include "tests/programs/common/exercise.h"
 
 #include "tests/programs/common/program.h"
-#include "tests/support/driver_api.h"
+#include "tools/sim/driver_api.h"
 
 #include <string.h>
 
@@ -10,7 +10,7 @@ static const struct {
     int version;
 } exports[] = {
 #define FUNCTION(name, suffix, version) {#name, #name #suffix, version},
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
 };
 

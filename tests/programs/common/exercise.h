@@ -3,7 +3,7 @@
 
 #include <stdbool.h>
 
-/* The index in tests/sim/functions.def of what cuGetProcAddress would give. */
+/* The index in tools/sim/functions.def of what cuGetProcAddress would give. */
 int export_index(const char *name, int version, bool per_thread);
 const char *export_symbol(int index);
 

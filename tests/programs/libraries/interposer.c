@@ -40,4 +40,4 @@ void *dlopen(const char *path, int flags) {
         int (*real)(ANY_PARAMETERS) = dlsym(driver(), #name #suffix); \
         return real(ANY_ARGUMENTS);                                   \
     }
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"

@@ -8,7 +8,7 @@
     static int proxy_##name##suffix(ANY_PARAMETERS) {  \
         return real_##name##suffix(ANY_ARGUMENTS);     \
     }
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
 
 void *profiler_substitute(size_t row, void *address) {
@@ -16,7 +16,7 @@ void *profiler_substitute(size_t row, void *address) {
         int (**real)(ANY_PARAMETERS), (*proxy)(ANY_PARAMETERS);
     } rows[] = {
 #define FUNCTION(name, suffix, version) {&real_##name##suffix, proxy_##name##suffix},
-#include "tests/sim/functions.def"
+#include "tools/sim/functions.def"
 #undef FUNCTION
     };
     *rows[row].real = address;

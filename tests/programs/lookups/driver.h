@@ -2,7 +2,7 @@
 #pragma once
 
 #include "tests/programs/common/program.h"
-#include "tests/support/driver_api.h"
+#include "tools/sim/driver_api.h"
 
 #include <dlfcn.h>
 

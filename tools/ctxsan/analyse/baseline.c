@@ -1,10 +1,10 @@
 /* An old finding excuses one new finding of its family, so a second fault in a function is new.
  * The text of their source lines tells which of the two that is. */
-#include "tools/findings.h"
+#include "tools/ctxsan/analyse/findings.h"
 
-#include "tools/files.h"
-#include "tools/formats/formats.h"
-#include "tools/source.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/report/source.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -99,10 +99,10 @@ bool baseline_apply(struct report *report, const char *path) {
     for (enum likeness likeness = 0; likeness < LIKENESS_COUNT; likeness++) {
         for (size_t i = 0; i < report->findings.count; i++) {
             struct finding *finding = report->findings.items[i];
-            const struct frame *lead = finding_cause(report, finding)->lead;
+            const struct frame *user_frame = finding_cause(report, finding)->user_frame;
             if (!finding->in_baseline &&
                 claim(*family_of(&families, finding->fingerprint), finding,
-                      intern(source_text(report, finding->process, lead)), likeness)) {
+                      intern(source_text(report, finding->process, user_frame)), likeness)) {
                 finding->in_baseline = true;
                 report->known++;
                 report->fixed--;

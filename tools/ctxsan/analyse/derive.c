@@ -1,8 +1,8 @@
-/* Leaks, strays and churn: the logs' side of lib/census.h. */
-#include "tools/findings.h"
+/* Leaks, strays and churn: the logs' side of lib/leaks/summary.h. */
+#include "tools/ctxsan/analyse/findings.h"
 
-#include "tools/contexts.h"
-#include "tools/describe.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
 
 struct derivation {
     struct report *report;
@@ -16,7 +16,7 @@ static void cite(struct finding *finding, struct context *context, const char *r
     finding->events.items[finding->events.count++] = (struct finding_event){role, *event, context};
 }
 
-static void add_fault(void *user, const struct census_fault *fault) {
+static void add_fault(void *user, const struct summary_fault *fault) {
     const struct derivation *derivation = user;
     struct context *contexts[3];
     struct finding_event events[3] = {0};
@@ -55,20 +55,20 @@ static uint64_t or_unique(uint64_t hash, const void *record) {
 }
 
 /* The site includes the user's line, as findings do, so that the counts in messages fit them. */
-static struct census_context count_context(struct report *report, const struct context *context) {
+static struct summary_context count_context(struct report *report, const struct context *context) {
     const struct stack *stack = event_stack(report, &context->began);
-    return (struct census_context){.source = context,
-                                   .id = (uint32_t)context->id,
-                                   .kind = context->kind,
-                                   .device = context->device->ordinal,
-                                   .adopted = context->adopted,
-                                   .ended = context->end,
-                                   .worked = context->worked,
-                                   .site = or_unique(stack->place_hash, context),
-                                   .stack = or_unique(stack->hash, context),
-                                   .ended_at = context->end ? context->end->event.time : 0,
-                                   .worked_at = context->worked_at,
-                                   .cost = context_cost(context) > 0 ? context_cost(context) : 0};
+    return (struct summary_context){.source = context,
+                                    .id = (uint32_t)context->id,
+                                    .kind = context->kind,
+                                    .device = context->device->ordinal,
+                                    .adopted = context->adopted,
+                                    .ended = context->end,
+                                    .worked = context->worked,
+                                    .site = or_unique(stack->place_hash, context),
+                                    .stack = or_unique(stack->hash, context),
+                                    .ended_at = context->end ? context->end->event.time : 0,
+                                    .worked_at = context->worked_at,
+                                    .cost = context_cost(context) > 0 ? context_cost(context) : 0};
 }
 
 static int by_time(const void *left, const void *right) {
@@ -76,7 +76,7 @@ static int by_time(const void *left, const void *right) {
     return a->time != b->time ? COMPARE(a->time, b->time) : COMPARE(a->order, b->order);
 }
 
-/* The census goes by the hashes of call sites, an order that means nothing to a reader. */
+/* The summary goes by the hashes of call sites, an order that means nothing to a reader. */
 static void order_by_time(struct report *report, size_t first) {
     if (first < report->findings.count)
         array_sort(report->findings.items + first, report->findings.count - first,
@@ -87,20 +87,20 @@ static void order_by_time(struct report *report, size_t first) {
 
 void findings_derive(struct report *report, const struct process *process) {
     size_t first = report->findings.count;
-    struct census census = {
-        .contexts = pool_resize(NULL, process->contexts.count * sizeof *census.contexts),
-        .references = pool_resize(NULL, process->references.count * sizeof *census.references),
+    struct process_summary summary = {
+        .contexts = pool_resize(NULL, process->contexts.count * sizeof *summary.contexts),
+        .references = pool_resize(NULL, process->references.count * sizeof *summary.references),
         .ending = process->ending,
         .lost_records = process->lost_records,
         .report = add_fault,
         .user = &(struct derivation){report, process},
     };
     for (size_t i = 0; i < process->contexts.count; i++)
-        census.contexts[census.context_count++] = count_context(report, context_at(process, i));
+        summary.contexts[summary.context_count++] = count_context(report, context_at(process, i));
     for (size_t i = 0; i < process->references.count; i++) {
         const struct reference *reference = process->references.items[i].record;
         if (reference->count && reference->clearings == reference->device->clearings)
-            census.references[census.reference_count++] = (struct census_reference){
+            summary.references[summary.reference_count++] = (struct summary_reference){
                 .source = reference,
                 .device = reference->device->ordinal,
                 .thread = (int)reference->event.thread->tid,
@@ -108,8 +108,8 @@ void findings_derive(struct report *report, const struct process *process) {
                 .holder = reference->holder,
                 .count = reference->count};
     }
-    census_check(&census);
+    process_summary_check(&summary);
     order_by_time(report, first);
-    pool_free(census.contexts);
-    pool_free(census.references);
+    pool_free(summary.contexts);
+    pool_free(summary.references);
 }

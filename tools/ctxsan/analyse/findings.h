@@ -1,11 +1,11 @@
 /* From what the logs hold to the report's list of findings. */
 #pragma once
 
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
 
 #include <inttypes.h>
 
-/* Adds the findings that lib/census.h draws from a process's whole story. */
+/* Adds the findings that lib/leaks/summary.h draws from a process's whole story. */
 void findings_derive(struct report *report, const struct process *process);
 
 /* Applies severity overrides and suppressions, and folds `occurrence` into the finding of its
@@ -30,5 +30,5 @@ enum {
 bool baseline_apply(struct report *report, const char *path);
 
 /* Adds a file's rules. Complains of every bad line, and then returns false. */
-bool rules_load(struct report *report, const char *path);
-struct rule *rules_match(struct report *report, const struct finding *finding);
+bool suppressions_load(struct report *report, const char *path);
+struct listed_suppression *suppressions_match(struct report *report, const struct finding *finding);

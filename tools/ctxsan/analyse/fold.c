@@ -1,5 +1,5 @@
 /* Repeats of one fault, in a process and across a job, become one finding. */
-#include "tools/findings.h"
+#include "tools/ctxsan/analyse/findings.h"
 
 #include <string.h>
 
@@ -9,7 +9,7 @@ const struct stack *finding_cause(struct report *report, const struct finding *f
                                               : NULL);
 }
 
-/* The lead counts too: in a framework every fault has the same call site. */
+/* The user's frame counts too: in a framework every fault has the same call site. */
 static uint64_t fold_key(struct report *report, const struct finding *finding) {
     const struct stack *cause = finding_cause(report, finding);
     uint64_t key = hash_number(hash_number(HASH_START, finding->check), finding->severity);
@@ -59,17 +59,17 @@ static struct finding *keep(struct report *report, const struct finding *first) 
 }
 
 const struct finding *findings_add(struct report *report, const struct finding *occurrence) {
-    const struct settings *settings = report->settings;
+    const struct request *request = report->request;
     struct finding next = *occurrence;
     if (next.process->overridden[next.check])
         next.severity = next.process->override[next.check];
-    next.severity = options_severity(&settings->options, next.check, next.severity);
+    next.severity = options_severity(&request->options, next.check, next.severity);
     if (next.severity == SEVERITY_OFF ||
-        (settings->context != UNKNOWN && !cites(&next, settings->context)))
+        (request->context != UNKNOWN && !cites(&next, request->context)))
         return NULL;
 
     /* Before folding, since a rule may match one path to a call site and not another. */
-    struct rule *rule = rules_match(report, &next);
+    struct listed_suppression *rule = suppressions_match(report, &next);
     if (rule)
         rule->uses += next.count;
     next.suppressed_by = rule;
@@ -107,7 +107,7 @@ static uint64_t hash_function(uint64_t hash, const struct frame *frame) {
 uint64_t finding_family(struct report *report, const struct finding *finding) {
     const struct stack *cause = finding_cause(report, finding);
     uint64_t family = hash_text(HASH_START, checks[finding->check].name);
-    return hash_function(hash_function(family, cause->site), cause->lead);
+    return hash_function(hash_function(family, cause->site), cause->user_frame);
 }
 
 struct member {
@@ -137,7 +137,7 @@ static void give_fingerprints(struct report *report) {
         const struct stack *cause = finding_cause(report, finding);
         ARRAY_ADD(members, (struct member){finding,
                                            finding_family(report, finding),
-                                           {place_of(cause->lead), place_of(cause->site),
+                                           {place_of(cause->user_frame), place_of(cause->site),
                                             SEVERITY_ERROR - finding->severity}});
     }
     ARRAY_SORT(members, by_family_and_place);

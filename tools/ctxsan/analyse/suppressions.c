@@ -1,7 +1,7 @@
 /* Suppression files, applied with all that debug info adds to a stack. */
-#include "tools/findings.h"
+#include "tools/ctxsan/analyse/findings.h"
 
-#include "tools/files.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -14,10 +14,10 @@ enum {
     MAX_NAMED_BAD_LINES = 10
 };
 
-bool rules_load(struct report *report, const char *path) {
+bool suppressions_load(struct report *report, const char *path) {
     char real[PATH_MAX];
     const char *identity = realpath(path, real) ? real : path;
-    void **loaded = map_slot(&report->rule_files, identity, strlen(identity));
+    void **loaded = map_slot(&report->suppression_files, identity, strlen(identity));
     if (*loaded)
         return true;
     *loaded = report;
@@ -40,9 +40,10 @@ bool rules_load(struct report *report, const char *path) {
             continue;
         }
         const char *check = read.check == CHECK_COUNT ? "*" : checks[read.check].name;
-        struct rule *rule = pool_alloc(sizeof *rule);
-        *rule = (struct rule){read, path, pool_format("%s:%s", check, read.pattern), 0};
-        ARRAY_ADD(report->rules, rule);
+        struct listed_suppression *rule = pool_alloc(sizeof *rule);
+        *rule =
+            (struct listed_suppression){read, path, pool_format("%s:%s", check, read.pattern), 0};
+        ARRAY_ADD(report->suppressions, rule);
     }
     return !bad_lines;
 }
@@ -66,12 +67,12 @@ static bool matches_frame(const struct suppression *rule, enum check check,
  * leaked a hundred thousand contexts. */
 static size_t first_match(struct report *report, enum check check, const struct stack *stack) {
     const uintptr_t key[] = {check, (uintptr_t)stack};
-    size_t **known = (size_t **)map_slot(&report->rule_matches, key, sizeof key);
+    size_t **known = (size_t **)map_slot(&report->suppression_matches, key, sizeof key);
     if (*known)
         return **known;
     size_t *index = *known = pool_alloc(sizeof *index);
-    for (; *index < report->rules.count; ++*index) {
-        const struct suppression *rule = &report->rules.items[*index]->suppression;
+    for (; *index < report->suppressions.count; ++*index) {
+        const struct suppression *rule = &report->suppressions.items[*index]->suppression;
         if (suppression_matches(rule, check, stack->library ? stack->library : ""))
             return *index;
         for (size_t i = 0; i < stack->entries.count; i++)
@@ -81,8 +82,9 @@ static size_t first_match(struct report *report, enum check check, const struct 
     return *index;
 }
 
-struct rule *rules_match(struct report *report, const struct finding *finding) {
-    if (!report->rules.count)
+struct listed_suppression *suppressions_match(struct report *report,
+                                              const struct finding *finding) {
+    if (!report->suppressions.count)
         return NULL;
     size_t first = first_match(report, finding->check, finding_cause(report, finding));
     for (size_t i = 0; i < finding->events.count; i++) {
@@ -90,5 +92,5 @@ struct rule *rules_match(struct report *report, const struct finding *finding) {
         size_t index = first_match(report, finding->check, stack);
         first = index < first ? index : first;
     }
-    return first < report->rules.count ? report->rules.items[first] : NULL;
+    return first < report->suppressions.count ? report->suppressions.items[first] : NULL;
 }

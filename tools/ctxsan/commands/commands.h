@@ -1,7 +1,7 @@
 /* Each takes the arguments from its own name on, and returns the exit status. */
 #pragma once
 
-#include "tools/settings.h"
+#include "tools/ctxsan/report/request.h"
 
 int command_run(int count, char **arguments);
 int command_report(int count, char **arguments);
@@ -9,7 +9,7 @@ int command_explain(int count, char **arguments);
 int command_doctor(int count, char **arguments);
 
 /* `report --follow`. */
-int follow(const struct settings *settings);
+int follow(const struct request *request);
 
 /* Prints the help of the command called `name` and returns STATUS_CLEAN. */
 int print_help(const char *name);

@@ -1,13 +1,13 @@
 /* `ctxsan doctor`: a table of self-checks, most of them judged from one real run under the shim. */
-#include "tools/commands.h"
+#include "tools/ctxsan/commands/commands.h"
 
-#include "tools/contexts.h"
-#include "tools/describe.h"
-#include "tools/files.h"
-#include "tools/launch.h"
-#include "tools/preload.h"
-#include "tools/probe.h"
-#include "tools/status.h"
+#include "tools/ctxsan/commands/launch.h"
+#include "tools/ctxsan/commands/preload.h"
+#include "tools/ctxsan/commands/probe.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <fcntl.h>
 #include <ftw.h>
@@ -173,10 +173,10 @@ static void run_probe(struct examination *exam) {
     const char *driver = read_all(open(answer, O_RDONLY | O_CLOEXEC), 1 << 16, &size);
     exam->driver = driver ? driver : "the probe left no answer";
 
-    struct settings *settings = pool_alloc(sizeof *settings);
-    settings_init(settings);
-    snprintf(settings->options.dir, sizeof settings->options.dir, "%s", folder);
-    const struct report *report = report_load(settings);
+    struct request *request = pool_alloc(sizeof *request);
+    request_init(request);
+    snprintf(request->options.dir, sizeof request->options.dir, "%s", folder);
+    const struct report *report = report_load(request);
     exam->seen = report ? report->first : NULL;
     nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }

@@ -1,21 +1,22 @@
 /* `ctxsan explain`. The texts are Markdown, and together they are docs/checks.md. */
-#include "tools/commands.h"
+#include "tools/ctxsan/commands/commands.h"
 
-#include "tools/embed.h"
-#include "tools/files.h"
-#include "tools/status.h"
-#include "tools/table.h"
+#include "tools/ctxsan/util/embed.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/status.h"
+#include "tools/ctxsan/util/table.h"
 
 #include <string.h>
 
-#define CHECK(id, name, severity, summary) EMBED(explain_##id, "tools/explain/" name ".md");
-#include "lib/checks.def"
+#define CHECK(id, name, severity, summary) \
+    EMBED(explain_##id, "tools/ctxsan/commands/explain/" name ".md");
+#include "lib/common/checks.def"
 #undef CHECK
-EMBED(explain_introduction, "tools/explain/introduction.md");
+EMBED(explain_introduction, "tools/ctxsan/commands/explain/introduction.md");
 
 static const char *const texts[CHECK_COUNT] = {
 #define CHECK(id, name, severity, summary) explain_##id,
-#include "lib/checks.def"
+#include "lib/common/checks.def"
 #undef CHECK
 };
 

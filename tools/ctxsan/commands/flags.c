@@ -1,8 +1,8 @@
-#include "tools/settings.h"
+#include "tools/ctxsan/report/request.h"
 
-#include "lib/origin.h"
-#include "tools/json_read.h"
-#include "tools/pool.h"
+#include "lib/common/origin.h"
+#include "tools/ctxsan/util/json_read.h"
+#include "tools/ctxsan/util/pool.h"
 
 #include <errno.h>
 #include <fnmatch.h>
@@ -13,7 +13,7 @@
 
 enum flag_id {
 #define FLAG(id, commands, flag, value, meaning) FLAG_##id,
-#include "tools/flags.def"
+#include "tools/ctxsan/commands/flags.def"
 #undef FLAG
     FLAG_COUNT
 };
@@ -23,7 +23,7 @@ static const struct {
     const char *flag, *value, *meaning;
 } flags[FLAG_COUNT] = {
 #define FLAG(id, commands, flag, value, meaning) {COMMAND_##commands, flag, value, meaning},
-#include "tools/flags.def"
+#include "tools/ctxsan/commands/flags.def"
 #undef FLAG
 };
 
@@ -33,14 +33,14 @@ enum {
     FIRST_OPTION = FIRST_FLAG + FLAG_COUNT
 };
 
-void settings_init(struct settings *settings) {
+void request_init(struct request *request) {
     static char *none[] = {NULL};
-    *settings = (struct settings){.operands = none,
-                                  .rank = UNKNOWN,
-                                  .pid = UNKNOWN,
-                                  .context = UNKNOWN,
-                                  .fail_on = SEVERITY_ERROR};
-    options_init(&settings->options);
+    *request = (struct request){.operands = none,
+                                .rank = UNKNOWN,
+                                .pid = UNKNOWN,
+                                .context = UNKNOWN,
+                                .fail_on = SEVERITY_ERROR};
+    options_init(&request->options);
 }
 
 /* `choices` is a list as the complaint shows it. Returns the value's place in it, or -1. */
@@ -65,72 +65,72 @@ static bool parse_number(enum flag_id id, const char *value, long *number) {
            complain("--%s: \"%s\" is not a whole number", flags[id].flag, value);
 }
 
-static bool set_option(struct settings *settings, enum option_id id, const char *value) {
+static bool set_option(struct request *request, enum option_id id, const char *value) {
     char complaint[OPTION_COMPLAINT_SIZE];
-    return options_set(&settings->options, id, value, complaint) ||
+    return options_set(&request->options, id, value, complaint) ||
            complain("--%s: %s", option_table[id].flag, complaint);
 }
 
-static bool set_flag(struct settings *settings, enum flag_id id, const char *value) {
+static bool set_flag(struct request *request, enum flag_id id, const char *value) {
     int choice = 0;
     switch (id) {
     case FLAG_FORMAT:
         choice = parse_choice(id, value, "text, json, html, trace, sarif");
-        settings->format = choice;
+        request->format = choice;
         break;
     case FLAG_FAIL_ON:
         choice = parse_choice(id, value, "note, warning, error, never");
-        settings->fail_on = SEVERITY_NOTE + choice;
+        request->fail_on = SEVERITY_NOTE + choice;
         break;
     case FLAG_COLOR:
         choice = parse_choice(id, value, "auto, always, never");
-        settings->colour = choice;
+        request->colour = choice;
         break;
     case FLAG_GEN_SUPPRESSIONS:
-        settings->format = FORMAT_SUPPRESSIONS;
+        request->format = FORMAT_SUPPRESSIONS;
         break;
     case FLAG_OUTPUT:
-        settings->output = value;
+        request->output = value;
         break;
     case FLAG_BASELINE:
-        settings->baseline = value;
+        request->baseline = value;
         break;
     case FLAG_DEBUG_DIR:
-        settings->debug_dir = value;
+        request->debug_dir = value;
         break;
     case FLAG_RUN:
-        settings->run = value;
+        request->run = value;
         break;
     case FLAG_NOTES:
-        settings->notes = true;
+        request->notes = true;
         break;
     case FLAG_FULL_STACKS:
-        settings->full_stacks = true;
+        request->full_stacks = true;
         break;
     case FLAG_ALL_RUNS:
-        settings->all_runs = true;
+        request->all_runs = true;
         break;
     case FLAG_LIST_RUNS:
-        settings->list_runs = true;
+        request->list_runs = true;
         break;
     case FLAG_FOLLOW:
-        settings->follow = true;
+        request->follow = true;
         break;
     case FLAG_SUPPRESSIONS:
-        if (settings->suppression_count == MAX_SUPPRESSION_FILES)
+        if (request->suppression_count == MAX_SUPPRESSION_FILES)
             return complain("--suppressions: more than %d files", MAX_SUPPRESSION_FILES);
-        settings->suppressions[settings->suppression_count++] = value;
+        request->suppressions[request->suppression_count++] = value;
         break;
     case FLAG_DIR:
-        return set_option(settings, OPTION_DIR, value);
+        return set_option(request, OPTION_DIR, value);
     case FLAG_CHECKS:
-        return set_option(settings, OPTION_CHECKS, value);
+        return set_option(request, OPTION_CHECKS, value);
     case FLAG_RANK:
-        return parse_number(id, value, &settings->rank);
+        return parse_number(id, value, &request->rank);
     case FLAG_PID:
-        return parse_number(id, value, &settings->pid);
+        return parse_number(id, value, &request->pid);
     case FLAG_CONTEXT:
-        return parse_number(id, value, &settings->context);
+        return parse_number(id, value, &request->context);
     case FLAG_COUNT:
         break;
     }
@@ -175,19 +175,19 @@ static enum format format_by_name(const char *path) {
     return FORMAT_TEXT;
 }
 
-static bool check_combination(const struct settings *settings) {
-    if (settings->run && settings->all_runs)
+static bool check_combination(const struct request *request) {
+    if (request->run && request->all_runs)
         return complain("--run and --all-runs exclude each other");
-    if (settings->context != UNKNOWN && settings->format > FORMAT_JSON)
+    if (request->context != UNKNOWN && request->format > FORMAT_JSON)
         return complain("--context is written as text or json");
-    if (settings->list_runs && (settings->format != FORMAT_TEXT || settings->output))
+    if (request->list_runs && (request->format != FORMAT_TEXT || request->output))
         return complain("--list-runs prints text on standard output");
-    if (settings->follow && settings->format != FORMAT_TEXT && !settings->output)
+    if (request->follow && request->format != FORMAT_TEXT && !request->output)
         return complain("--follow prints text; give -o FILE for the final report");
     return true;
 }
 
-bool settings_parse(struct settings *settings, enum command command, int count, char **arguments) {
+bool flags_parse(struct request *request, enum command command, int count, char **arguments) {
     struct option list[FLAG_COUNT + OPTION_COUNT + 2] = {{0}};
     list_long_options(list, command);
     /* `run` stops at the program, whose flags are its own. */
@@ -199,14 +199,14 @@ bool settings_parse(struct settings *settings, enum command command, int count, 
         if (code == 'o')
             code = FIRST_FLAG + FLAG_OUTPUT;
         if (code == 'h') {
-            settings->help = true;
+            request->help = true;
         } else if (code >= FIRST_OPTION) {
             enum option_id id = code - FIRST_OPTION;
-            if (!set_option(settings, id, value) || !export_option(id, value, given[id]))
+            if (!set_option(request, id, value) || !export_option(id, value, given[id]))
                 return false;
             given[id] = true;
         } else if (code >= FIRST_FLAG) {
-            if (!set_flag(settings, code - FIRST_FLAG, value))
+            if (!set_flag(request, code - FIRST_FLAG, value))
                 return false;
             format_given |=
                 code == FIRST_FLAG + FLAG_FORMAT || code == FIRST_FLAG + FLAG_GEN_SUPPRESSIONS;
@@ -217,10 +217,10 @@ bool settings_parse(struct settings *settings, enum command command, int count, 
                             code == ':' ? "needs a value" : "is not a flag here", arguments[0]);
         }
     }
-    settings->operands = arguments + optind;
+    request->operands = arguments + optind;
     if (!format_given)
-        settings->format = format_by_name(settings->output);
-    return check_combination(settings);
+        request->format = format_by_name(request->output);
+    return check_combination(request);
 }
 
 static void print_flag(const struct printer *out, const char *flag, const char *value,
@@ -229,7 +229,7 @@ static void print_flag(const struct printer *out, const char *flag, const char *
     print_line(out, STYLE_PLAIN, "%s", meaning);
 }
 
-void settings_print_flags(const struct printer *out, enum command command) {
+void flags_print(const struct printer *out, enum command command) {
     for (int id = 0; id < FLAG_COUNT; id++)
         if (flags[id].commands & command)
             print_flag(out, flags[id].flag, flags[id].value, flags[id].meaning);

@@ -1,11 +1,11 @@
 /* report --follow. Each round reads the logs afresh, which keeps the reader free of state. */
-#include "tools/commands.h"
+#include "tools/ctxsan/commands/commands.h"
 
-#include "tools/describe.h"
-#include "tools/formats/formats.h"
-#include "tools/formats/text.h"
-#include "tools/log.h"
-#include "tools/status.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/formats/text.h"
+#include "tools/ctxsan/read/log.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <search.h>
 #include <signal.h>
@@ -84,7 +84,7 @@ static bool is_running(const struct report *report) {
 /* A follower that starts just before its program may find an earlier run in the folder. */
 static void introduce(struct follower *follower, const struct report *report) {
     if (!follower->began && !report->first)
-        complain("waiting for a process to call CUDA and log to %s", logs_place(report->settings));
+        complain("waiting for a process to call CUDA and log to %s", logs_place(report->request));
     else if (!follower->began && !is_running(report))
         complain("this run has ended already; to wait for a new one, follow an empty folder");
     follower->began = true;
@@ -107,7 +107,7 @@ static bool show_round(struct follower *follower, struct report *report) {
 }
 
 static int finish(struct follower *follower, struct report *report) {
-    if (report->settings->output)
+    if (report->request->output)
         return report_write(report, stdout);
     text_contexts(&follower->out, report);
     text_gpus(&follower->out, report);
@@ -116,9 +116,9 @@ static int finish(struct follower *follower, struct report *report) {
     return report_status(report);
 }
 
-int follow(const struct settings *settings) {
-    struct follower follower = {.out = printer_for(stdout, settings->colour)};
-    struct settings chosen = *settings;
+int follow(const struct request *request) {
+    struct follower follower = {.out = printer_for(stdout, request->colour)};
+    struct request chosen = *request;
     const struct sigaction action = {.sa_handler = interrupt,
                                      .sa_flags = SA_RESTART | SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);

@@ -1,7 +1,7 @@
-#include "tools/launch.h"
+#include "tools/ctxsan/commands/launch.h"
 
-#include "tools/pool.h"
-#include "tools/status.h"
+#include "tools/ctxsan/util/pool.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,8 +1,8 @@
-#include "tools/commands.h"
+#include "tools/ctxsan/commands/commands.h"
 
-#include "tools/pool.h"
-#include "tools/preload.h"
-#include "tools/status.h"
+#include "tools/ctxsan/commands/preload.h"
+#include "tools/ctxsan/util/pool.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <errno.h>
 #include <locale.h>
@@ -58,7 +58,7 @@ int print_help(const char *name) {
         print_overview(stdout);
     if (command && command->flags) {
         print_newline(&out);
-        settings_print_flags(&out, command->flags);
+        flags_print(&out, command->flags);
     }
     return STATUS_CLEAN;
 }

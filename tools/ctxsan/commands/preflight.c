@@ -1,7 +1,7 @@
-#include "tools/preflight.h"
+#include "tools/ctxsan/commands/preflight.h"
 
-#include "tools/files.h"
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <errno.h>
 #include <string.h>
@@ -49,13 +49,13 @@ static bool check_log_folder(const char *folder) {
                     strerror(errno));
 }
 
-static bool check_output(const struct settings *settings) {
-    const char *output = settings->output;
+static bool check_output(const struct request *request) {
+    const char *output = request->output;
     struct stat status;
     if (!output || !strcmp(output, "-"))
         return true;
     /* The shim makes its folder only when a process calls CUDA. */
-    if (path_within(output, settings->options.dir))
+    if (path_within(output, request->options.dir))
         make_parents(output);
     if (!stat(output, &status) && S_ISDIR(status.st_mode))
         return complain("cannot write the report to %s: it is a folder", output);
@@ -63,30 +63,30 @@ static bool check_output(const struct settings *settings) {
            complain("cannot write the report to %s: %s", output, strerror(errno));
 }
 
-static bool check_rule_file(const struct settings *settings, const char *path, bool reread) {
-    if (is_same_file(path, settings->output))
+static bool check_rule_file(const struct request *request, const char *path, bool reread) {
+    if (is_same_file(path, request->output))
         return complain("%s: the report would overwrite these suppressions; >> adds to them", path);
     return !reread || check_rereadable(path);
 }
 
-bool preflight_run(const struct settings *settings) {
-    const struct options *options = &settings->options;
-    if (!check_log_folder(options->dir) || !check_rule_file(settings, options->suppressions, true))
+bool preflight_run(const struct request *request) {
+    const struct options *options = &request->options;
+    if (!check_log_folder(options->dir) || !check_rule_file(request, options->suppressions, true))
         return false;
-    struct settings trial = *settings;
+    struct request trial = *request;
     if (is_pipe(trial.baseline))
         trial.baseline = NULL; /* trying it would use it up */
-    return check_output(settings) && report_judge(report_new(&trial));
+    return check_output(request) && report_judge(report_new(&trial));
 }
 
-bool preflight_report(const struct settings *settings) {
-    bool reread = settings->follow;
-    bool fine = check_rule_file(settings, settings->options.suppressions, reread);
-    for (size_t i = 0; i < settings->suppression_count; i++)
-        fine &= check_rule_file(settings, settings->suppressions[i], reread);
+bool preflight_report(const struct request *request) {
+    bool reread = request->follow;
+    bool fine = check_rule_file(request, request->options.suppressions, reread);
+    for (size_t i = 0; i < request->suppression_count; i++)
+        fine &= check_rule_file(request, request->suppressions[i], reread);
     if (!reread)
         return fine;
-    for (char **path = settings->operands; *path; path++)
+    for (char **path = request->operands; *path; path++)
         fine &= check_rereadable(*path);
-    return fine && check_rereadable(settings->baseline) && check_output(settings);
+    return fine && check_rereadable(request->baseline) && check_output(request);
 }

@@ -2,7 +2,7 @@
  * Each complains and returns false, and may make the report's folder inside that of the logs. */
 #pragma once
 
-#include "tools/settings.h"
+#include "tools/ctxsan/report/request.h"
 
-bool preflight_run(const struct settings *settings);
-bool preflight_report(const struct settings *settings);
+bool preflight_run(const struct request *request);
+bool preflight_report(const struct request *request);

@@ -1,8 +1,8 @@
-#include "tools/preload.h"
+#include "tools/ctxsan/commands/preload.h"
 
-#include "tools/files.h"
-#include "tools/pool.h"
-#include "tools/printer.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/pool.h"
+#include "tools/ctxsan/util/printer.h"
 
 #include <errno.h>
 #include <gelf.h>

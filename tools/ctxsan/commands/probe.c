@@ -1,4 +1,4 @@
-#include "tools/probe.h"
+#include "tools/ctxsan/commands/probe.h"
 
 #include <dlfcn.h>
 #include <link.h>

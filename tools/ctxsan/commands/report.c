@@ -1,49 +1,48 @@
-#include "tools/commands.h"
+#include "tools/ctxsan/commands/commands.h"
 
-#include "tools/formats/formats.h"
-#include "tools/log.h"
-#include "tools/preflight.h"
-#include "tools/status.h"
+#include "tools/ctxsan/commands/preflight.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/read/log.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <stdlib.h>
 
 /* Only these matter here; the rest were for the run, and its logs record them. */
-static bool read_environment(struct settings *settings) {
+static bool read_environment(struct request *request) {
     static const enum option_id wanted[] = {OPTION_DIR, OPTION_SUPPRESSIONS};
     for (size_t i = 0; i < COUNT_OF(wanted); i++) {
         const char *value = getenv(option_table[wanted[i]].variable);
         char complaint[OPTION_COMPLAINT_SIZE];
-        if (value && !options_set(&settings->options, wanted[i], value, complaint))
+        if (value && !options_set(&request->options, wanted[i], value, complaint))
             return complain("%s", complaint);
     }
     return true;
 }
 
-static int list_runs(const struct settings *settings) {
-    const struct printer out = printer_for(stdout, settings->colour);
+static int list_runs(const struct request *request) {
+    const struct printer out = printer_for(stdout, request->colour);
     struct log_list logs = {0};
-    if (!logs_find(settings, &logs))
+    if (!logs_find(request, &logs))
         return STATUS_BAD_INPUT;
     logs_print_runs(&out, &logs);
     return logs.count ? STATUS_CLEAN : STATUS_SAW_NOTHING;
 }
 
 int command_report(int count, char **arguments) {
-    struct settings settings;
-    settings_init(&settings);
-    if (!read_environment(&settings) ||
-        !settings_parse(&settings, COMMAND_REPORT, count, arguments))
+    struct request request;
+    request_init(&request);
+    if (!read_environment(&request) || !flags_parse(&request, COMMAND_REPORT, count, arguments))
         return STATUS_BAD_INPUT;
-    if (settings.help)
+    if (request.help)
         return print_help("report");
-    if (!preflight_report(&settings))
+    if (!preflight_report(&request))
         return STATUS_BAD_INPUT;
-    if (settings.list_runs)
-        return list_runs(&settings);
-    if (settings.follow)
-        return follow(&settings);
-    struct report *report = report_load(&settings);
+    if (request.list_runs)
+        return list_runs(&request);
+    if (request.follow)
+        return follow(&request);
+    struct report *report = report_load(&request);
     if (report && !report->processes.count)
-        complain("found no log in %s", logs_place(&settings));
+        complain("found no log in %s", logs_place(&request));
     return report ? report_write(report, stdout) : STATUS_BAD_INPUT;
 }

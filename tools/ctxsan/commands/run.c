@@ -1,12 +1,12 @@
-#include "tools/commands.h"
+#include "tools/ctxsan/commands/commands.h"
 
-#include "tools/files.h"
-#include "tools/formats/formats.h"
-#include "tools/launch.h"
-#include "tools/log.h"
-#include "tools/preflight.h"
-#include "tools/preload.h"
-#include "tools/status.h"
+#include "tools/ctxsan/commands/launch.h"
+#include "tools/ctxsan/commands/preflight.h"
+#include "tools/ctxsan/commands/preload.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/read/log.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,21 +22,21 @@ static void complain_of_option(const char *line) {
     complain("%s", starts_with(line, "ctxsan: ") ? line + strlen("ctxsan: ") : line);
 }
 
-static void name_run(struct settings *settings) {
+static void name_run(struct request *request) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
-    settings->since = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
-    settings->run_is_unique = !*settings->options.run;
-    if (settings->run_is_unique) {
+    request->since = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    request->run_is_unique = !*request->options.run;
+    if (request->run_is_unique) {
         char date[32];
         unsigned salt = (unsigned)getpid();
         if (getrandom(&salt, sizeof salt, GRND_NONBLOCK) < 0)
             salt ^= (unsigned)now.tv_nsec;
         strftime(date, sizeof date, "%Y%m%d-%H%M%S", localtime(&now.tv_sec));
-        snprintf(settings->options.run, sizeof settings->options.run, "%s-%08x", date, salt);
+        snprintf(request->options.run, sizeof request->options.run, "%s-%08x", date, salt);
     }
-    settings->run = settings->options.run;
-    setenv(option_table[OPTION_RUN].variable, settings->run, true);
+    request->run = request->options.run;
+    setenv(option_table[OPTION_RUN].variable, request->run, true);
 }
 
 /* So that a wrapper script may change its folder before it starts the program. */
@@ -60,14 +60,14 @@ static void append_ending(const char *path, int wait_status) {
         close(fd);
 }
 
-static bool record_ending(const struct settings *settings, struct outcome outcome) {
+static bool record_ending(const struct request *request, struct outcome outcome) {
     struct log_list logs = {0};
-    if (!logs_find(settings, &logs))
+    if (!logs_find(request, &logs))
         return false;
     for (size_t i = logs.count; i--;) {
         const struct process *process = logs.items[i].process;
         if (process->pid == outcome.pid && process->ppid == getpid() &&
-            process->start >= settings->since && !strcmp(process->run, settings->run)) {
+            process->start >= request->since && !strcmp(process->run, request->run)) {
             append_ending(process->path, outcome.wait_status);
             break;
         }
@@ -85,8 +85,8 @@ static int end_as_if_killed(int signal) {
     return STATUS_SIGNAL_BASE + signal;
 }
 
-static int run_and_report(struct settings *settings) {
-    char **program = settings->operands;
+static int run_and_report(struct request *request) {
+    char **program = request->operands;
     const char *path = program_path(program[0]);
     const char *obstacle = path ? program_obstacle(path) : NULL;
     if (obstacle)
@@ -100,9 +100,9 @@ static int run_and_report(struct settings *settings) {
     /* A closed stderr or a file-size limit must not replace the program's status. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
-    while (*settings->operands)
-        settings->operands++;
-    struct report *report = record_ending(settings, outcome) ? report_load(settings) : NULL;
+    while (*request->operands)
+        request->operands++;
+    struct report *report = record_ending(request, outcome) ? report_load(request) : NULL;
     int status = report ? report_write(report, stderr) : STATUS_BAD_INPUT;
     if (WIFSIGNALED(outcome.wait_status))
         return end_as_if_killed(WTERMSIG(outcome.wait_status));
@@ -110,22 +110,22 @@ static int run_and_report(struct settings *settings) {
 }
 
 int command_run(int count, char **arguments) {
-    struct settings settings;
-    settings_init(&settings);
-    if (!settings_parse(&settings, COMMAND_RUN, count, arguments))
+    struct request request;
+    request_init(&request);
+    if (!flags_parse(&request, COMMAND_RUN, count, arguments))
         return STATUS_BAD_INPUT;
-    if (settings.help)
+    if (request.help)
         return print_help("run");
-    if (!*settings.operands) {
+    if (!*request.operands) {
         complain("no program to run; try `ctxsan run -- ./app`");
         return STATUS_BAD_INPUT;
     }
-    options_init(&settings.options);
-    if (options_read(&settings.options, environ, complain_of_option) || !preflight_run(&settings) ||
+    options_init(&request.options);
+    if (options_read(&request.options, environ, complain_of_option) || !preflight_run(&request) ||
         !preload_shim())
         return STATUS_BAD_INPUT;
-    name_run(&settings);
-    export_absolute(OPTION_DIR, settings.options.dir);
-    export_absolute(OPTION_SUPPRESSIONS, settings.options.suppressions);
-    return run_and_report(&settings);
+    name_run(&request);
+    export_absolute(OPTION_DIR, request.options.dir);
+    export_absolute(OPTION_SUPPRESSIONS, request.options.suppressions);
+    return run_and_report(&request);
 }

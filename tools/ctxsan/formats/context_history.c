@@ -1,8 +1,8 @@
 /* --context N: one context's life. */
-#include "tools/contexts.h"
-#include "tools/describe.h"
-#include "tools/formats/formats.h"
-#include "tools/formats/text.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/formats/text.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
 
 #include <inttypes.h>
 
@@ -67,11 +67,10 @@ static void print_life(const struct printer *out, struct report *report,
 }
 
 void format_life(struct report *report, FILE *file) {
-    const struct printer out = printer_for(file, report->settings->colour);
+    const struct printer out = printer_for(file, report->request->colour);
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
-        const struct context *context =
-            id_table_find(&process->contexts, report->settings->context);
+        const struct context *context = id_table_find(&process->contexts, report->request->context);
         if (context)
             print_life(&out, report, process, context);
     }

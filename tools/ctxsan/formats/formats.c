@@ -1,7 +1,7 @@
-#include "tools/formats/formats.h"
+#include "tools/ctxsan/formats/formats.h"
 
-#include "tools/formats/text.h"
-#include "tools/status.h"
+#include "tools/ctxsan/formats/text.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <errno.h>
 #include <string.h>
@@ -20,19 +20,19 @@ static bool has_context(const struct report *report, int64_t id) {
 }
 
 int report_write(struct report *report, FILE *usual) {
-    const struct settings *settings = report->settings;
-    bool one_context = settings->context != UNKNOWN && report->processes.count;
-    if (one_context && !has_context(report, settings->context)) {
-        complain("no process of this run has a context #%ld", settings->context);
+    const struct request *request = report->request;
+    bool one_context = request->context != UNKNOWN && report->processes.count;
+    if (one_context && !has_context(report, request->context)) {
+        complain("no process of this run has a context #%ld", request->context);
         return STATUS_BAD_INPUT;
     }
-    const char *path = settings->output;
+    const char *path = request->output;
     bool to_file = path && strcmp(path, "-") != 0;
     FILE *file = to_file ? fopen(path, "we") : path ? stdout : usual;
-    if (file && one_context && settings->format == FORMAT_TEXT)
+    if (file && one_context && request->format == FORMAT_TEXT)
         format_life(report, file);
     else if (file)
-        writers[settings->format](report, file);
+        writers[request->format](report, file);
     bool failed = !file || fflush(file) || ferror(file);
     if ((file && to_file && fclose(file)) || failed) {
         complain("cannot write the report%s%s: %s", to_file ? " to " : "", to_file ? path : "",
@@ -40,7 +40,7 @@ int report_write(struct report *report, FILE *usual) {
         return STATUS_BAD_INPUT;
     }
     if (to_file) {
-        struct printer out = printer_for(stderr, settings->colour);
+        struct printer out = printer_for(stderr, request->colour);
         text_verdict(&out, report);
         print_line(&out, STYLE_PLAIN, "ctxsan: wrote %s", path);
     }

@@ -1,8 +1,8 @@
 /* The report formats, a file each. docs/reports.md describes them. */
 #pragma once
 
-#include "tools/json_write.h"
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
+#include "tools/ctxsan/util/json_write.h"
 
 enum {
     REPORT_VERSION = 1

@@ -1,21 +1,21 @@
-/* One page that needs nothing else: tools/html/, with the report as data. */
-#include "tools/contexts.h"
-#include "tools/describe.h"
-#include "tools/embed.h"
-#include "tools/files.h"
-#include "tools/formats/formats.h"
+/* One page that needs nothing else: tools/ctxsan/formats/html/, with the report as data. */
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/embed.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-EMBED(html_page, "tools/html/page.html");
-EMBED(html_style, "tools/html/style.css");
-EMBED(html_common, "tools/html/common.js");
-EMBED(html_lanes, "tools/html/lanes.js");
-EMBED(html_timeline, "tools/html/timeline.js");
-EMBED(html_findings, "tools/html/findings.js");
-EMBED(html_tables, "tools/html/tables.js");
-EMBED(html_main, "tools/html/main.js");
+EMBED(html_page, "tools/ctxsan/formats/html/page.html");
+EMBED(html_style, "tools/ctxsan/formats/html/style.css");
+EMBED(html_common, "tools/ctxsan/formats/html/common.js");
+EMBED(html_lanes, "tools/ctxsan/formats/html/lanes.js");
+EMBED(html_timeline, "tools/ctxsan/formats/html/timeline.js");
+EMBED(html_findings, "tools/ctxsan/formats/html/findings.js");
+EMBED(html_tables, "tools/ctxsan/formats/html/tables.js");
+EMBED(html_main, "tools/ctxsan/formats/html/main.js");
 
 static void write_steps(struct json *json, const struct context *context) {
     json_open(json, "steps", '[');
@@ -90,7 +90,7 @@ static void write_data(struct report *report, FILE *file) {
     json_report_members(&json, report);
     json_text(&json, "verdict", describe_verdict(report));
     json_text(&json, "started", report->first ? describe_date(report->start) : NULL);
-    json_flag(&json, "full_stacks", report->settings->full_stacks);
+    json_flag(&json, "full_stacks", report->request->full_stacks);
     json_open(&json, "timelines", '[');
     for (size_t i = 0; i < report->processes.count; i++)
         write_timeline(&json, report, report->processes.items[i]);

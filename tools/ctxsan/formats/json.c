@@ -1,8 +1,8 @@
 /* The JSON report, which is also the format of a baseline. */
-#include "tools/contexts.h"
-#include "tools/describe.h"
-#include "tools/formats/formats.h"
-#include "tools/formats/json_parts.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/formats/json_parts.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
 
 static void write_summary(struct json *json, const struct report *report) {
     json_open_line(json, "summary", '{');
@@ -41,7 +41,7 @@ static void write_gpu(struct json *json, const struct gpu *gpu) {
     json_close(json, '}');
 }
 
-static void write_rule(struct json *json, const struct rule *rule) {
+static void write_rule(struct json *json, const struct listed_suppression *rule) {
     json_open_line(json, NULL, '{');
     json_text(json, "rule", rule->text);
     json_text(json, "file", rule->path);
@@ -82,8 +82,8 @@ void json_report_members(struct json *json, struct report *report) {
     json_close(json, ']');
 
     json_open(json, "suppressions", '[');
-    for (size_t i = 0; i < report->rules.count; i++)
-        write_rule(json, report->rules.items[i]);
+    for (size_t i = 0; i < report->suppressions.count; i++)
+        write_rule(json, report->suppressions.items[i]);
     json_close(json, ']');
 
     json_open(json, "caveats", '[');

@@ -1,9 +1,9 @@
-#include "tools/formats/json_parts.h"
+#include "tools/ctxsan/formats/json_parts.h"
 
-#include "tools/contexts.h"
-#include "tools/describe.h"
-#include "tools/findings.h"
-#include "tools/source.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/source.h"
 
 enum {
     EXCERPT_REACH = 3
@@ -87,10 +87,10 @@ void json_event(struct json *json, struct report *report, const struct process *
     json_number(json, "time", event->event.time);
     json_flag(json, "reused", event->event.reused);
     json_text(json, "library", stack->site ? stack->site->library : NULL);
-    json_frame(json, "site", report, stack->lead);
+    json_frame(json, "site", report, stack->user_frame);
     write_stack(json, report, stack);
     if (json->in_html)
-        write_excerpt(json, report, process, stack->lead);
+        write_excerpt(json, report, process, stack->user_frame);
     json_close(json, '}');
 }
 
@@ -143,12 +143,12 @@ void json_finding(struct json *json, struct report *report, const struct finding
     json_text(json, "message", finding->message);
     json_text(json, "help", finding->help);
     json_text(json, "fingerprint", finding->fingerprint);
-    if (report->settings->baseline)
+    if (report->request->baseline)
         json_flag(json, "new", !finding->in_baseline);
     if (finding->suppressed_by)
         json_text(json, "rule", finding->suppressed_by->text);
     json_text(json, "library", cause->site ? cause->site->library : NULL);
-    json_text(json, "source", source_text(report, finding->process, cause->lead));
+    json_text(json, "source", source_text(report, finding->process, cause->user_frame));
     json_number(json, "time", finding->time);
     write_whereabouts(json, &finding->processes);
     json_open_line(json, "contexts", '[');

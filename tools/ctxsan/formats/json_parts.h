@@ -1,8 +1,8 @@
 /* The objects of the JSON report. */
 #pragma once
 
-#include "tools/json_write.h"
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
+#include "tools/ctxsan/util/json_write.h"
 
 /* Null when there is no frame. */
 void json_frame(struct json *json, const char *key, const struct report *report,

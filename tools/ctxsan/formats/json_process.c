@@ -1,7 +1,7 @@
-#include "tools/formats/json_parts.h"
+#include "tools/ctxsan/formats/json_parts.h"
 
-#include "tools/contexts.h"
-#include "tools/describe.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
 
 static void write_cupti_ids(struct json *json, const struct process *process,
                             const struct context *context) {
@@ -63,7 +63,7 @@ static void write_history(struct json *json, struct report *report, const struct
 static void write_context(struct json *json, struct report *report, const struct process *process,
                           const struct context *context) {
     struct opening opening = context_opening(report, process, context);
-    bool with_history = report->settings->context != UNKNOWN;
+    bool with_history = report->request->context != UNKNOWN;
     (with_history ? json_open : json_open_line)(json, NULL, '{');
     json_number(json, "id", context->id);
     json_handle(json, "handle", context->handle);
@@ -154,7 +154,7 @@ void json_process(struct json *json, struct report *report, const struct process
     json_open(json, "contexts", '[');
     for (size_t i = 0; i < process->contexts.count && !json->in_html; i++) {
         const struct context *context = context_at(process, i);
-        if (report->settings->context == UNKNOWN || report->settings->context == context->id)
+        if (report->request->context == UNKNOWN || report->request->context == context->id)
             write_context(json, report, process, context);
     }
     json_close(json, ']');

@@ -1,10 +1,10 @@
 /* SARIF 2.1.0, for code-scanning services. */
-#include "tools/describe.h"
-#include "tools/files.h"
-#include "tools/findings.h"
-#include "tools/formats/formats.h"
-#include "tools/source.h"
-#include "tools/unicode.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/source.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <string.h>
 
@@ -89,7 +89,7 @@ static void write_stack(struct json *json, struct report *report, const struct f
     json_open(json, "frames", '[');
     for (size_t i = 0; i < stack->entries.count; i++) {
         const struct frame *frame = stack->entries.items[i].frame;
-        if (stack->entries.items[i].view == VIEW_FOLDED && !report->settings->full_stacks)
+        if (stack->entries.items[i].view == VIEW_FOLDED && !report->request->full_stacks)
             continue;
         json_open_line(json, NULL, '{');
         json_open(json, "location", '{');
@@ -105,7 +105,7 @@ static void write_stack(struct json *json, struct report *report, const struct f
 
 static void write_locations(struct json *json, struct report *report,
                             const struct finding *finding) {
-    const struct frame *cause = finding_cause(report, finding)->lead;
+    const struct frame *cause = finding_cause(report, finding)->user_frame;
     json_open(json, "locations", '[');
     if (cause) {
         json_open(json, NULL, '{');
@@ -116,13 +116,14 @@ static void write_locations(struct json *json, struct report *report,
     json_close(json, ']');
     json_open(json, "relatedLocations", '[');
     for (size_t i = 0; i < finding->events.count; i++) {
-        const struct frame *lead = event_stack(report, &finding->events.items[i].event)->lead;
-        if (!lead)
+        const struct frame *user_frame =
+            event_stack(report, &finding->events.items[i].event)->user_frame;
+        if (!user_frame)
             continue;
         json_open_line(json, NULL, '{');
         json_number(json, "id", (int64_t)i + 1);
         write_message(json, "message", event_heading(finding, i));
-        location_members(json, report, lead, NULL);
+        location_members(json, report, user_frame, NULL);
         json_close(json, '}');
     }
     json_close(json, ']');
@@ -143,7 +144,7 @@ static void write_result(struct json *json, struct report *report, const struct 
     json_open_line(json, "partialFingerprints", '{');
     json_text(json, "ctxsan/v1", finding->fingerprint);
     json_close(json, '}');
-    if (report->settings->baseline)
+    if (report->request->baseline)
         json_text(json, "baselineState", finding->in_baseline ? "unchanged" : "new");
     write_locations(json, report, finding);
     json_open(json, "stacks", '[');

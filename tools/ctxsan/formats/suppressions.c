@@ -1,8 +1,8 @@
 /* --gen-suppressions: a rule for each finding, as narrow as it can be and still outlive edits. */
-#include "tools/describe.h"
-#include "tools/findings.h"
-#include "tools/formats/formats.h"
-#include "tools/unicode.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <string.h>
 
@@ -41,17 +41,18 @@ void format_suppressions(struct report *report, FILE *file) {
     for (size_t i = 0; i < report->findings.count; i++) {
         const struct finding *finding = report->findings.items[i];
         if (finding->in_baseline ||
-            (finding->severity == SEVERITY_NOTE && report->settings->fail_on != SEVERITY_NOTE))
+            (finding->severity == SEVERITY_NOTE && report->request->fail_on != SEVERITY_NOTE))
             continue;
-        const struct frame *lead = finding_cause(report, finding)->lead;
-        const char *rule = pool_format("%s:%s", checks[finding->check].name, choose_pattern(lead));
+        const struct frame *user_frame = finding_cause(report, finding)->user_frame;
+        const char *rule =
+            pool_format("%s:%s", checks[finding->check].name, choose_pattern(user_frame));
         void **seen = map_slot(&written, rule, strlen(rule));
         if (*seen)
             continue;
         *seen = report;
         print_newline(&out); /* the file that this is added to may lack its last newline */
-        print_line(&out, STYLE_PLAIN, "# %s: %s", lead ? describe_place(report, lead) : "no stack",
-                   finding->message);
+        print_line(&out, STYLE_PLAIN, "# %s: %s",
+                   user_frame ? describe_place(report, user_frame) : "no stack", finding->message);
         print_line(&out, STYLE_PLAIN, "%s", rule);
     }
 }

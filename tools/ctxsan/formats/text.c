@@ -1,8 +1,8 @@
 /* The text report, top to bottom. */
-#include "tools/formats/text.h"
+#include "tools/ctxsan/formats/text.h"
 
-#include "tools/describe.h"
-#include "tools/formats/formats.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/report/describe.h"
 
 #include <inttypes.h>
 
@@ -30,12 +30,12 @@ void text_findings(const struct printer *out, struct report *report) {
 }
 
 static void print_rules(const struct printer *out, const struct report *report) {
-    if (!report->rules.count)
+    if (!report->suppressions.count)
         return;
     struct table table = {0};
     TABLE_ROW(&table, "matched", "rule", "from");
-    for (size_t i = 0; i < report->rules.count; i++) {
-        const struct rule *rule = report->rules.items[i];
+    for (size_t i = 0; i < report->suppressions.count; i++) {
+        const struct listed_suppression *rule = report->suppressions.items[i];
         TABLE_ROW(&table, rule->uses ? describe_count(rule->uses, "time", "times") : "unused",
                   rule->text, pool_format("%s:%u", rule->path, rule->suppression.line));
     }
@@ -83,14 +83,14 @@ static void print_next_step(const struct printer *out, const struct report *repo
             print_line(out, STYLE_DIM,
                        "  `ctxsan explain %s` tells more; --full-stacks shows every frame.",
                        checks[finding->check].name);
-        else if (!report->settings->notes)
+        else if (!report->request->notes)
             print_line(out, STYLE_DIM, "  --notes tells the story of each note.");
         return;
     }
 }
 
 void format_text(struct report *report, FILE *file) {
-    const struct printer out = printer_for(file, report->settings->colour);
+    const struct printer out = printer_for(file, report->request->colour);
     if (report->first)
         text_run(&out, report);
     text_findings(&out, report);

@@ -1,8 +1,8 @@
 /* The parts of the text report, which --context and --follow use too. */
 #pragma once
 
-#include "tools/report.h"
-#include "tools/table.h"
+#include "tools/ctxsan/report/report.h"
+#include "tools/ctxsan/util/table.h"
 
 /* Ends the event's heading, which the caller may have begun, and prints its stack. */
 void text_event(const struct printer *out, struct report *report, const struct process *process,

@@ -1,9 +1,9 @@
 /* One finding as text: its heading, its story and its help. */
-#include "tools/formats/text.h"
+#include "tools/ctxsan/formats/text.h"
 
-#include "tools/describe.h"
-#include "tools/findings.h"
-#include "tools/source.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/source.h"
 
 #include <inttypes.h>
 
@@ -15,7 +15,7 @@ static const enum style severity_styles[SEVERITY_COUNT] = {STYLE_PLAIN, STYLE_NO
                                                            STYLE_ERROR};
 
 static bool is_shown(const struct report *report, const struct stack_entry *entry) {
-    return report->settings->full_stacks || entry->view == VIEW_SHOWN;
+    return report->request->full_stacks || entry->view == VIEW_SHOWN;
 }
 
 static void print_entry_points(const struct printer *out, const struct report *report,
@@ -40,23 +40,24 @@ static void print_stack(const struct printer *out, struct report *report,
     }
     if (!stack->entries.count)
         print_line(out, STYLE_DIM, "      (no stack)");
-    bool lead_seen = false;
+    bool user_frame_seen = false;
     for (size_t i = 0; i < stack->entries.count; i++) {
         const struct frame *frame = stack->entries.items[i].frame;
         if (!is_shown(report, &stack->entries.items[i]))
             continue;
-        bool is_lead = frame == stack->lead && !lead_seen;
-        lead_seen |= is_lead;
+        bool is_user_frame = frame == stack->user_frame && !user_frame_seen;
+        user_frame_seen |= is_user_frame;
         print(out, STYLE_PLAIN, "      ");
-        print_padded(out, is_lead ? STYLE_BOLD : STYLE_PLAIN, describe_function(frame), width);
+        print_padded(out, is_user_frame ? STYLE_BOLD : STYLE_PLAIN, describe_function(frame),
+                     width);
         print_line(out, STYLE_PLACE, "    %s%s", describe_place(report, frame),
                    frame->inlined ? " (inlined)" : "");
-        const char *source = is_lead ? source_text(report, process, frame) : NULL;
+        const char *source = is_user_frame ? source_text(report, process, frame) : NULL;
         if (source) {
             print(out, STYLE_DIM, "        %d | ", frame->line);
             print_line(out, STYLE_PLAIN, "%s", source);
         }
-        if (is_lead && !report->settings->full_stacks)
+        if (is_user_frame && !report->request->full_stacks)
             print_entry_points(out, report, stack);
     }
 }
@@ -108,13 +109,13 @@ static void print_story(const struct printer *out, struct report *report,
 }
 
 void text_finding(const struct printer *out, struct report *report, const struct finding *finding) {
-    const struct settings *settings = report->settings;
-    const struct frame *lead = finding_cause(report, finding)->lead;
+    const struct request *request = report->request;
+    const struct frame *user_frame = finding_cause(report, finding)->user_frame;
     print_heading(out, report, finding);
-    if (finding->severity > SEVERITY_NOTE || settings->notes || settings->fail_on == SEVERITY_NOTE)
+    if (finding->severity > SEVERITY_NOTE || request->notes || request->fail_on == SEVERITY_NOTE)
         print_story(out, report, finding);
-    else if (lead)
-        print_line(out, STYLE_DIM, "  at %s (%s)", describe_function(lead),
-                   describe_place(report, lead));
+    else if (user_frame)
+        print_line(out, STYLE_DIM, "  at %s (%s)", describe_function(user_frame),
+                   describe_place(report, user_frame));
     print_newline(out);
 }

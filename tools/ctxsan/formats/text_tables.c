@@ -1,8 +1,8 @@
 /* The tables of the text report: contexts, GPUs, and what is alive in a running process. */
-#include "tools/formats/text.h"
+#include "tools/ctxsan/formats/text.h"
 
-#include "tools/contexts.h"
-#include "tools/describe.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
 
 #include <inttypes.h>
 

@@ -1,8 +1,8 @@
 /* Chrome trace JSON, laid out as torch.profiler lays out its own so that the two line up. */
-#include "tools/contexts.h"
-#include "tools/describe.h"
-#include "tools/findings.h"
-#include "tools/formats/formats.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/describe.h"
 
 #include <inttypes.h>
 
@@ -78,16 +78,16 @@ static void write_call(struct trace *trace, const struct context *context, const
         write_name(trace, "thread_name", event->thread->tid, describe_thread(event->thread));
     *named = trace;
 
-    const struct frame *lead = event_stack(trace->report, event)->lead;
+    const struct frame *user_frame = event_stack(trace->report, event)->user_frame;
     begin_event(trace, duration == UNKNOWN ? "i" : "X", "call", event->call, event->thread->tid,
                 event->time);
     if (duration != UNKNOWN)
         write_microseconds(&trace->json, "dur", duration);
     begin_args(trace, context);
     json_text(&trace->json, "role", role);
-    json_text(&trace->json, "function", lead ? lead->function : NULL);
-    json_text(&trace->json, "file", lead ? lead->file : NULL);
-    json_number(&trace->json, "line", lead && lead->line ? lead->line : UNKNOWN);
+    json_text(&trace->json, "function", user_frame ? user_frame->function : NULL);
+    json_text(&trace->json, "file", user_frame ? user_frame->file : NULL);
+    json_number(&trace->json, "line", user_frame && user_frame->line ? user_frame->line : UNKNOWN);
     end_event(trace);
 }
 
@@ -144,7 +144,7 @@ static void write_live_count(void *user, int64_t time, int64_t live) {
 
 static void write_finding(struct trace *trace, const struct finding *finding) {
     int64_t tid = finding->events.count ? finding->events.items[0].event.thread->tid : 0;
-    const struct frame *lead = finding_cause(trace->report, finding)->lead;
+    const struct frame *user_frame = finding_cause(trace->report, finding)->user_frame;
     begin_event(
         trace, "i", "finding",
         pool_format("%s[%s]", severity_names[finding->severity], checks[finding->check].name), tid,
@@ -152,7 +152,7 @@ static void write_finding(struct trace *trace, const struct finding *finding) {
     json_text(&trace->json, "s", "p");
     begin_args(trace, finding->contexts.count ? finding->contexts.items[0] : NULL);
     json_text(&trace->json, "message", finding->message);
-    json_text(&trace->json, "cause", lead ? describe_place(trace->report, lead) : NULL);
+    json_text(&trace->json, "cause", user_frame ? describe_place(trace->report, user_frame) : NULL);
     json_number(&trace->json, "count", (int64_t)finding->count);
     end_event(trace);
 }

@@ -1,8 +1,8 @@
 /* Finding and reading logs; docs/log-format.md describes them. */
 #pragma once
 
-#include "tools/lines.h"
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
+#include "tools/ctxsan/util/lines.h"
 
 enum {
     LOG_VERSION = 1
@@ -35,11 +35,11 @@ enum log_opening log_read_header(struct log *log, const char *path, const char *
 /* Reads the records. Returns false after a complaint. */
 bool log_read_records(struct log *log, struct report *report);
 
-/* Every log in the folders and files that `settings` name, the oldest first. */
-bool logs_find(const struct settings *settings, struct log_list *logs);
+/* Every log in the folders and files that `request` name, the oldest first. */
+bool logs_find(const struct request *request, struct log_list *logs);
 
 /* Where logs_find looks, for a message. */
-const char *logs_place(const struct settings *settings);
+const char *logs_place(const struct request *request);
 
 /* Keeps those of the run, rank and process asked for, in the order of their ranks. */
 bool logs_choose(struct report *report, struct log_list *logs);

@@ -1,9 +1,9 @@
 /* Which logs make up the report. */
-#include "tools/log.h"
+#include "tools/ctxsan/read/log.h"
 
-#include "tools/describe.h"
-#include "tools/files.h"
-#include "tools/table.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/table.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -11,7 +11,7 @@
 #include <string.h>
 
 struct search {
-    const struct settings *settings;
+    const struct request *request;
     struct log_list *logs;
     struct map seen;
 };
@@ -28,20 +28,20 @@ static bool add_log(struct search *search, const char *path, const struct stat *
     const char *problem;
     enum log_opening opening = log_read_header(&log, path, &problem);
     if (opening == LOG_OPENED) {
-        if (is_same_file(path, search->settings->output))
+        if (is_same_file(path, search->request->output))
             return complain("%s: the report would overwrite this log", path);
         log.named = named;
         ARRAY_ADD(*search->logs, log);
         return true;
     }
     /* `ctxsan run` answers only for what its program wrote, whatever else the folder holds. */
-    if (status->st_mtime + 1 < search->settings->since / 1000000000 ||
-        (search->settings->since && opening != LOG_EMPTY))
+    if (status->st_mtime + 1 < search->request->since / 1000000000 ||
+        (search->request->since && opening != LOG_EMPTY))
         return true;
     bool ours = opening == LOG_REFUSED || starts_with(path_base(path), "ctxsan-");
     if (named || (ours && opening != LOG_EMPTY))
         return complain("%s", problem);
-    if (!search->settings->follow)
+    if (!search->request->follow)
         complain("skipped %s", problem);
     return true;
 }
@@ -74,7 +74,7 @@ static bool add_path(struct search *search, const char *path) {
         return S_ISDIR(status.st_mode) ? add_folder(search, path)
                                        : add_log(search, path, &status, true);
     /* The folder of logs is made only when a process calls CUDA. */
-    bool not_yet = search->settings->follow || !strcmp(path, search->settings->options.dir);
+    bool not_yet = search->request->follow || !strcmp(path, search->request->options.dir);
     return (errno == ENOENT && not_yet) || complain("%s: %s", path, strerror(errno));
 }
 
@@ -90,23 +90,23 @@ static int by_rank(const void *left, const void *right) {
     return a != b ? COMPARE(a, b) : by_start(left, right);
 }
 
-bool logs_find(const struct settings *settings, struct log_list *logs) {
-    struct search search = {settings, logs, {0}};
-    if (!*settings->operands && !add_path(&search, settings->options.dir))
+bool logs_find(const struct request *request, struct log_list *logs) {
+    struct search search = {request, logs, {0}};
+    if (!*request->operands && !add_path(&search, request->options.dir))
         return false;
-    for (char **path = settings->operands; *path; path++)
+    for (char **path = request->operands; *path; path++)
         if (!add_path(&search, *path))
             return false;
     ARRAY_SORT(*logs, by_start);
     return true;
 }
 
-const char *logs_place(const struct settings *settings) {
+const char *logs_place(const struct request *request) {
     size_t count = 0;
-    while (settings->operands[count])
+    while (request->operands[count])
         count++;
-    return count ? describe_command((const char *const *)settings->operands, count)
-                 : settings->options.dir;
+    return count ? describe_command((const char *const *)request->operands, count)
+                 : request->options.dir;
 }
 
 struct run {
@@ -138,33 +138,33 @@ static struct run_list list_runs(const struct log_list *logs, bool named_too) {
     return runs;
 }
 
-static bool is_wanted(const struct settings *settings, const struct log *log, const char *run) {
+static bool is_wanted(const struct request *request, const struct log *log, const char *run) {
     const struct process *process = log->process;
-    return (process->run == run || settings->all_runs || (log->named && !settings->run)) &&
-           (settings->run_is_unique || process->start >= settings->since) &&
-           (settings->rank == UNKNOWN || process->rank == settings->rank) &&
-           (settings->pid == UNKNOWN || process->pid == settings->pid);
+    return (process->run == run || request->all_runs || (log->named && !request->run)) &&
+           (request->run_is_unique || process->start >= request->since) &&
+           (request->rank == UNKNOWN || process->rank == request->rank) &&
+           (request->pid == UNKNOWN || process->pid == request->pid);
 }
 
 bool logs_choose(struct report *report, struct log_list *logs) {
-    const struct settings *settings = report->settings;
+    const struct request *request = report->request;
     struct run_list runs = list_runs(logs, false);
-    const char *run = intern(settings->run);
+    const char *run = intern(request->run);
     if (!run && runs.count)
         run = runs.items[runs.count - 1]->first->run;
-    if (!settings->run && !settings->all_runs && runs.count > 1)
+    if (!request->run && !request->all_runs && runs.count > 1)
         report_caveat(report, NULL, "this is the latest of %zu runs; --list-runs shows them all",
                       runs.count);
 
     size_t found = logs->count;
     logs->count = 0;
     for (size_t i = 0; i < found; i++) {
-        if (is_wanted(settings, &logs->items[i], run))
+        if (is_wanted(request, &logs->items[i], run))
             logs->items[logs->count++] = logs->items[i];
         else if (logs->items[i].lines.fd >= 0)
             lines_close(&logs->items[i].lines);
     }
-    if (found && !logs->count && !settings->since && !settings->follow)
+    if (found && !logs->count && !request->since && !request->follow)
         return complain("no log is of the run, rank or process asked for; try --list-runs");
     if (logs->count) {
         report->start = logs->items[0].process->start;

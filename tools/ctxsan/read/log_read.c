@@ -1,9 +1,9 @@
 /* One log file: its header, its lines, and what to make of damage. */
-#include "tools/log.h"
+#include "tools/ctxsan/read/log.h"
 
-#include "tools/describe.h"
-#include "tools/files.h"
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <errno.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
 
 #include <string.h>
 

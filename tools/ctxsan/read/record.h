@@ -1,7 +1,7 @@
 /* A log's records, read into their process. docs/log-format.md lists the types. */
 #pragma once
 
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
 
 /* Takes in one record. Returns what is wrong with it, or NULL. */
 const char *record_apply(struct report *report, struct process *process, const cJSON *record);

@@ -1,7 +1,7 @@
 /* Records of a context's life, and of the references to a primary. */
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
 
-#include "tools/contexts.h"
+#include "tools/ctxsan/report/contexts.h"
 
 #include <string.h>
 

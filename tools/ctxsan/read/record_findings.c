@@ -1,5 +1,5 @@
 /* Records of the findings that the shim made. */
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
 
 static void read_story(const struct record *record, struct finding *finding) {
     const struct id_table *contexts = &record->process->contexts;

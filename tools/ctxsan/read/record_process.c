@@ -1,5 +1,5 @@
 /* Records of the process itself: its software and GPUs, what it lost, and how it ended. */
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
 
 #include <string.h>
 

@@ -1,5 +1,5 @@
 /* Records of binaries and call stacks. */
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
 
 const char *read_module(const struct record *record) {
     const cJSON *json = record->json;

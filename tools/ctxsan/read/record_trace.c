@@ -1,5 +1,5 @@
 /* Records of CTXSAN_TRACE: what was current on each thread. */
-#include "tools/records/record.h"
+#include "tools/ctxsan/read/record.h"
 
 #include <string.h>
 

@@ -1,4 +1,4 @@
-#include "tools/contexts.h"
+#include "tools/ctxsan/report/contexts.h"
 
 #include <string.h>
 
@@ -53,17 +53,18 @@ const char *context_cupti_missing(const struct process *process, const struct co
 struct opening context_opening(struct report *report, const struct process *process,
                                const struct context *context) {
     const struct stack *own = event_stack(report, &context->began), *stack;
-    const struct opening direct = {own->lead, context->adopted ? "first bind" : "creation", false};
+    const struct opening direct = {own->user_frame, context->adopted ? "first bind" : "creation",
+                                   false};
     if (own->has_user_frame)
         return direct;
     for (const struct step *step = context->history; step; step = step->next) {
         bool bound = step->kind == STEP_BOUND;
         if ((bound || step->kind == STEP_RETAINED) &&
             (stack = event_stack(report, &step->event))->has_user_frame)
-            return (struct opening){stack->lead, bound ? "first bind" : "first retain", true};
+            return (struct opening){stack->user_frame, bound ? "first bind" : "first retain", true};
     }
     stack = event_stack(report, &process->init);
-    return stack->has_user_frame ? (struct opening){stack->lead, "cuInit", true} : direct;
+    return stack->has_user_frame ? (struct opening){stack->user_frame, "cuInit", true} : direct;
 }
 
 struct change {

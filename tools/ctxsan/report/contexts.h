@@ -1,7 +1,7 @@
 /* What follows from a context's records: its cost, its IDs, who opened it, who holds its GPU. */
 #pragma once
 
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
 
 /* Nanoseconds spent on beginning and ending it, or UNKNOWN. */
 int64_t context_cost(const struct context *context);

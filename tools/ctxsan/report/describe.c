@@ -1,7 +1,7 @@
-#include "tools/describe.h"
+#include "tools/ctxsan/report/describe.h"
 
-#include "tools/contexts.h"
-#include "tools/files.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -223,7 +223,7 @@ const char *describe_verdict(const struct report *report) {
                     describe_count(report->totals[SEVERITY_NOTE], "note", "notes"));
     if (report->processes.count > 1)
         text = pool_format("%s in %zu processes", text, report->processes.count);
-    if (report->settings->baseline)
+    if (report->request->baseline)
         text = pool_format("%s; %zu more in the baseline, %zu fixed since", text, report->known,
                            report->fixed);
     if (report->suppressed.count)

@@ -1,7 +1,7 @@
 /* The phrases that every format shares. They are in the pool, and not yet made inert. */
 #pragma once
 
-#include "tools/contexts.h"
+#include "tools/ctxsan/report/contexts.h"
 
 const char *describe_count(uint64_t count, const char *singular, const char *plural);
 const char *describe_duration(int64_t nanoseconds);

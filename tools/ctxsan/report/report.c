@@ -1,12 +1,12 @@
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
 
-#include "tools/contexts.h"
-#include "tools/files.h"
-#include "tools/findings.h"
-#include "tools/log.h"
-#include "tools/progress.h"
-#include "tools/status.h"
-#include "tools/unicode.h"
+#include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/read/log.h"
+#include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/progress.h"
+#include "tools/ctxsan/util/status.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -81,12 +81,12 @@ static void admit_changed_binaries(struct report *report, const struct process *
     }
 }
 
-static bool load_rules(struct report *report) {
-    const struct settings *settings = report->settings;
+static bool load_suppressions(struct report *report) {
+    const struct request *request = report->request;
     bool fine =
-        !*settings->options.suppressions || rules_load(report, settings->options.suppressions);
-    for (size_t i = 0; i < settings->suppression_count; i++)
-        fine &= rules_load(report, settings->suppressions[i]);
+        !*request->options.suppressions || suppressions_load(report, request->options.suppressions);
+    for (size_t i = 0; i < request->suppression_count; i++)
+        fine &= suppressions_load(report, request->suppressions[i]);
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
         if (!process->suppressions || !*process->suppressions)
@@ -94,7 +94,7 @@ static bool load_rules(struct report *report) {
         const char *path = unicode_to_path(process->suppressions);
         struct stat status;
         if (!stat(path, &status) && S_ISREG(status.st_mode) && !access(path, R_OK))
-            fine &= rules_load(report, path);
+            fine &= suppressions_load(report, path);
         else
             report_caveat(
                 report, NULL,
@@ -110,16 +110,16 @@ static void resolve_stacks(struct report *report) {
         for (size_t j = 0; j < finding->events.count; j++)
             event_stack(report, &finding->events.items[j].event);
         const struct stack *cause = finding_cause(report, finding);
-        const struct binary *binary = cause->has_user_frame ? cause->lead->binary : NULL;
+        const struct binary *binary = cause->has_user_frame ? cause->user_frame->binary : NULL;
         if (finding->severity > SEVERITY_NOTE && binary && binary->state == BINARY_OPEN &&
-            !cause->lead->line)
+            !cause->user_frame->line)
             report_caveat(report, NULL, "%s has no debug info; build it with -g to get lines",
                           binary->path);
     }
 }
 
 bool report_judge(struct report *report) {
-    if (!load_rules(report))
+    if (!load_suppressions(report))
         return false;
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
@@ -133,7 +133,7 @@ bool report_judge(struct report *report) {
     resolve_stacks(report);
     for (size_t i = 0; i < report->processes.count; i++)
         admit_changed_binaries(report, report->processes.items[i]);
-    if (report->settings->baseline && !baseline_apply(report, report->settings->baseline))
+    if (report->request->baseline && !baseline_apply(report, report->request->baseline))
         return false;
     for (size_t i = 0; i < report->findings.count; i++)
         report->totals[report->findings.items[i]->severity] +=
@@ -141,24 +141,24 @@ bool report_judge(struct report *report) {
     return true;
 }
 
-struct report *report_new(const struct settings *settings) {
+struct report *report_new(const struct request *request) {
     struct report *report = pool_alloc(sizeof *report);
     char cwd[PATH_MAX];
-    report->settings = settings;
+    report->request = request;
     report->cwd = intern(getcwd(cwd, sizeof cwd));
-    report->stacks.debug_dir = settings->debug_dir;
+    report->stacks.debug_dir = request->debug_dir;
     return report;
 }
 
-struct report *report_load(const struct settings *settings) {
-    struct report *report = report_new(settings);
+struct report *report_load(const struct request *request) {
+    struct report *report = report_new(request);
     struct log_list logs = {0};
-    if (!logs_find(settings, &logs) || !logs_choose(report, &logs))
+    if (!logs_find(request, &logs) || !logs_choose(report, &logs))
         return NULL;
     uint64_t size = 0;
     for (size_t i = 0; i < logs.count; i++)
         size += logs.items[i].size;
-    progress_begin(settings->follow ? 0 : size);
+    progress_begin(request->follow ? 0 : size);
     for (size_t i = 0; i < logs.count; i++) {
         logs.items[i].process->index = i;
         ARRAY_ADD(report->processes, logs.items[i].process);
@@ -175,7 +175,7 @@ int report_status(const struct report *report) {
         return STATUS_BAD_INPUT;
     if (!report->processes.count)
         return STATUS_SAW_NOTHING;
-    for (enum severity level = report->settings->fail_on; level < SEVERITY_COUNT; level++)
+    for (enum severity level = report->request->fail_on; level < SEVERITY_COUNT; level++)
         if (report->totals[level])
             return STATUS_FINDINGS;
     return STATUS_CLEAN;

@@ -3,16 +3,17 @@
  *   logs --log_read--> process --+-- devices, references, trace
  *                                +-- contexts -- history of events --> stacks --> frames
  *                                +-- logged findings --+
- *                          derive.c (lib/census.h) ----+--> fold.c --> report.findings --> formats/
+ *                          derive.c (lib/leaks/summary.h) ----+--> fold.c --> report.findings -->
+ * formats/
  *
  * All of it lives in the pool. A number that could not be had is UNKNOWN, a text NULL. */
 #pragma once
 
-#include "lib/census.h"
-#include "lib/suppressions.h"
-#include "tools/json_read.h"
-#include "tools/settings.h"
-#include "tools/stack.h"
+#include "lib/common/suppressions.h"
+#include "lib/leaks/summary.h"
+#include "tools/ctxsan/report/request.h"
+#include "tools/ctxsan/symbols/stack.h"
+#include "tools/ctxsan/util/json_read.h"
 
 struct thread {
     const char *name;
@@ -103,7 +104,7 @@ struct finding_event {
     const struct context *context;
 };
 
-struct rule {
+struct listed_suppression {
     struct suppression suppression;
     const char *path, *text;
     uint64_t uses;
@@ -131,7 +132,7 @@ struct finding {
     uint64_t key; /* what it is folded by */
     struct process_list processes;
     const char *fingerprint;
-    const struct rule *suppressed_by;
+    const struct listed_suppression *suppressed_by;
     bool in_baseline;
 };
 
@@ -185,7 +186,7 @@ struct caveat {
 };
 
 struct report {
-    const struct settings *settings;
+    const struct request *request;
     const char *cwd;
     const char *run;             /* NULL when the logs are of several */
     const struct process *first; /* the one that started first */
@@ -193,21 +194,21 @@ struct report {
     ARRAY(struct process *) processes;
     ARRAY(struct finding *) findings; /* gravest first */
     ARRAY(struct finding *) suppressed;
-    ARRAY(struct rule *) rules;
+    ARRAY(struct listed_suppression *) suppressions;
     ARRAY(struct caveat *) caveats;
     size_t totals[SEVERITY_COUNT]; /* of findings that are not in the baseline */
     size_t known, fixed;           /* findings that the baseline has too, and that only it has */
     bool damaged;                  /* a log had a bad line */
 
     struct stacks stacks;
-    struct map threads, folded, caveats_by_text, sources, rule_files, rule_matches;
+    struct map threads, folded, caveats_by_text, sources, suppression_files, suppression_matches;
 };
 
-/* Reads and judges the logs that `settings` choose. After a complaint it returns NULL. */
-struct report *report_load(const struct settings *settings);
+/* Reads and judges the logs that `request` choose. After a complaint it returns NULL. */
+struct report *report_load(const struct request *request);
 
 /* The steps of report_load. */
-struct report *report_new(const struct settings *settings);
+struct report *report_new(const struct request *request);
 bool report_judge(struct report *report);
 
 int report_status(const struct report *report);

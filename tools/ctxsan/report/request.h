@@ -1,8 +1,8 @@
 /* What the command line asks of `run` and `report`. */
 #pragma once
 
-#include "lib/options.h"
-#include "tools/printer.h"
+#include "lib/common/options.h"
+#include "tools/ctxsan/util/printer.h"
 
 enum format {
     FORMAT_TEXT,
@@ -23,7 +23,7 @@ enum {
     MAX_SUPPRESSION_FILES = 32
 };
 
-struct settings {
+struct request {
     char **operands; /* logs and folders, or the program and its arguments; ends with NULL */
     const char *run;
     int64_t since;      /* when `run` started its program, or 0 */
@@ -43,10 +43,10 @@ struct settings {
     bool notes, full_stacks;
 };
 
-void settings_init(struct settings *settings);
+void request_init(struct request *request);
 
 /* `arguments[0]` is the command's name. For `run`, each CTXSAN_* flag also sets its variable.
  * Complains and returns false on bad usage. */
-bool settings_parse(struct settings *settings, enum command command, int count, char **arguments);
+bool flags_parse(struct request *request, enum command command, int count, char **arguments);
 
-void settings_print_flags(const struct printer *out, enum command command);
+void flags_print(const struct printer *out, enum command command);

@@ -1,7 +1,7 @@
-#include "tools/source.h"
+#include "tools/ctxsan/report/source.h"
 
-#include "tools/files.h"
-#include "tools/unicode.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Lines of the user's source files. */
 #pragma once
 
-#include "tools/report.h"
+#include "tools/ctxsan/report/report.h"
 
 /* Line `number` of the frame's file, with tabs expanded. NULL when there is none, or when the file
  * has changed since `process` or its binary was made, as it would then mislead. */

@@ -1,8 +1,8 @@
 /* Finding the file that a process really ran. */
-#include "tools/binary.h"
+#include "tools/ctxsan/symbols/binary.h"
 
-#include "tools/files.h"
-#include "tools/unicode.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <elfutils/libdwelf.h>
 #include <stdio.h>

@@ -1,8 +1,8 @@
 /* The programs and libraries that logs name, and what their symbols and debug info say. */
 #pragma once
 
-#include "lib/origin.h"
-#include "tools/pool.h"
+#include "lib/common/origin.h"
+#include "tools/ctxsan/util/pool.h"
 
 #include <elfutils/libdwfl.h>
 #include <stdint.h>

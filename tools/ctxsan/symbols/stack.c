@@ -1,6 +1,6 @@
-#include "tools/stack.h"
+#include "tools/ctxsan/symbols/stack.h"
 
-#include "tools/files.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <string.h>
 
@@ -104,6 +104,6 @@ const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack) {
     }
     stack_choose_frames(stack);
     stack->site_hash = hash_frame(HASH_START, stack->site);
-    stack->place_hash = hash_frame(stack->site_hash, stack->lead);
+    stack->place_hash = hash_frame(stack->site_hash, stack->user_frame);
     return stack;
 }

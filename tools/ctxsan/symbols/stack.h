@@ -1,8 +1,8 @@
 /* Call stacks. Equal ones are shared by all processes, and symbolised when first needed. */
 #pragma once
 
-#include "tools/binary.h"
-#include "tools/map.h"
+#include "tools/ctxsan/symbols/binary.h"
+#include "tools/ctxsan/util/map.h"
 
 /* What a report does with a frame, unless it shows full stacks. */
 enum view {
@@ -20,10 +20,10 @@ struct stack_entry {
 struct stack {
     ARRAY(struct stack_entry) entries; /* innermost first, inlined calls expanded */
     const struct frame *site;          /* the first caller outside the runtime and bindings */
-    const struct frame *lead;          /* the user's own innermost frame, or else the site */
+    const struct frame *user_frame;    /* the user's own innermost frame, or else the site */
     bool has_user_frame;
     uint64_t site_hash;
-    uint64_t place_hash; /* of the site and the lead */
+    uint64_t place_hash; /* of the site and the user's frame */
     uint64_t hash;       /* of every frame */
 
     const char *library;
@@ -49,5 +49,5 @@ struct stack *stacks_share(struct stacks *stacks, struct location **locations, s
 /* Fills in the first group of fields. A NULL stack gives an empty one. */
 const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack);
 
-/* Judges the entries' origins, and picks the site, the lead and each entry's view. */
+/* Judges the entries' origins, and picks the site, the user's frame and each entry's view. */
 void stack_choose_frames(struct stack *stack);

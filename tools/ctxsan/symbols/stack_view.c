@@ -1,7 +1,7 @@
 /* Which frames of a stack matter to the person who reads it. */
-#include "tools/stack.h"
+#include "tools/ctxsan/symbols/stack.h"
 
-#include "tools/files.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <string.h>
 
@@ -74,7 +74,7 @@ static size_t first_entry(const struct stack *stack, enum origin limit) {
 }
 
 /* A library that is no package may still be somebody else's. Code with lines is the user's. */
-static size_t find_lead(const struct stack *stack) {
+static size_t find_user_frame(const struct stack *stack) {
     for (size_t i = 0; i < stack->entries.count; i++)
         if (stack->entries.items[i].origin == ORIGIN_USER && stack->entries.items[i].frame->line)
             return i;
@@ -86,11 +86,11 @@ static bool is_import(const struct stack_entry *entry) {
            !strcmp(entry->frame->function, "<module>");
 }
 
-/* Below the lead, keeps the package's function that it called, each import, and the first
+/* Below the user's frame, keeps the package's function that it called, each import, and the first
  * function of NVIDIA's. */
-static void mark_entry_points(struct stack *stack, size_t lead) {
+static void mark_entry_points(struct stack *stack, size_t user_frame) {
     bool in_package = !stack->has_user_frame, in_nvidia = false;
-    for (size_t i = lead; i--;) {
+    for (size_t i = user_frame; i--;) {
         struct stack_entry *entry = &stack->entries.items[i];
         bool nvidia = entry->origin == ORIGIN_NVIDIA || entry->origin == ORIGIN_RUNTIME;
         bool package = entry->origin <= ORIGIN_PACKAGE;
@@ -103,12 +103,12 @@ static void mark_entry_points(struct stack *stack, size_t lead) {
     }
 }
 
-static void mark_callers(struct stack *stack, size_t lead) {
+static void mark_callers(struct stack *stack, size_t user_frame) {
     int shown = 0;
-    for (size_t i = lead; i < stack->entries.count; i++) {
+    for (size_t i = user_frame; i < stack->entries.count; i++) {
         struct stack_entry *entry = &stack->entries.items[i];
         bool named = entry->frame->function && origin_is_caller(entry->origin);
-        if (i == lead || entry->origin == ORIGIN_USER || is_import(entry) ||
+        if (i == user_frame || entry->origin == ORIGIN_USER || is_import(entry) ||
             (!stack->has_user_frame && named && shown++ < MAX_SHOWN_WITHOUT_USER))
             entry->view = VIEW_SHOWN;
     }
@@ -116,16 +116,16 @@ static void mark_callers(struct stack *stack, size_t lead) {
 
 void stack_choose_frames(struct stack *stack) {
     judge_entries(stack);
-    size_t site = first_entry(stack, ORIGIN_NVIDIA), lead = find_lead(stack);
-    stack->has_user_frame = lead < stack->entries.count;
+    size_t site = first_entry(stack, ORIGIN_NVIDIA), user_frame = find_user_frame(stack);
+    stack->has_user_frame = user_frame < stack->entries.count;
     if (site == stack->entries.count)
         site = 0;
     if (!stack->has_user_frame)
-        lead = site;
+        user_frame = site;
     stack->site = stack->entries.items[site].frame;
-    stack->lead = stack->entries.items[lead].frame;
-    mark_entry_points(stack, lead);
+    stack->user_frame = stack->entries.items[user_frame].frame;
+    mark_entry_points(stack, user_frame);
     if (stack->entries.items[site].origin == ORIGIN_USER)
         stack->entries.items[site].view = VIEW_VIA;
-    mark_callers(stack, lead);
+    mark_callers(stack, user_frame);
 }

@@ -1,8 +1,8 @@
 /* From an address to functions, files and lines. */
-#include "tools/binary.h"
+#include "tools/ctxsan/symbols/binary.h"
 
-#include "tools/files.h"
-#include "tools/map.h"
+#include "tools/ctxsan/util/files.h"
+#include "tools/ctxsan/util/map.h"
 
 #include <dwarf.h>
 #include <libiberty/demangle.h>

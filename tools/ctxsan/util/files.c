@@ -1,6 +1,6 @@
-#include "tools/files.h"
+#include "tools/ctxsan/util/files.h"
 
-#include "tools/pool.h"
+#include "tools/ctxsan/util/pool.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -1,6 +1,6 @@
-#include "tools/json_read.h"
+#include "tools/ctxsan/util/json_read.h"
 
-#include "tools/map.h"
+#include "tools/ctxsan/util/map.h"
 
 #include <limits.h>
 #include <stdlib.h>

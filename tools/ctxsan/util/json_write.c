@@ -1,6 +1,6 @@
-#include "tools/json_write.h"
+#include "tools/ctxsan/util/json_write.h"
 
-#include "tools/unicode.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <inttypes.h>
 

@@ -1,7 +1,7 @@
-#include "tools/lines.h"
+#include "tools/ctxsan/util/lines.h"
 
-#include "tools/pool.h"
-#include "tools/progress.h"
+#include "tools/ctxsan/util/pool.h"
+#include "tools/ctxsan/util/progress.h"
 
 #include <fcntl.h>
 #include <string.h>

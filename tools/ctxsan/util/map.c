@@ -1,4 +1,4 @@
-#include "tools/map.h"
+#include "tools/ctxsan/util/map.h"
 
 #include <string.h>
 

@@ -1,7 +1,7 @@
 /* Look-up tables in the pool. Zeroed ones are empty. */
 #pragma once
 
-#include "tools/pool.h"
+#include "tools/ctxsan/util/pool.h"
 
 #include <stdint.h>
 

@@ -1,6 +1,6 @@
-#include "tools/pool.h"
+#include "tools/ctxsan/util/pool.h"
 
-#include "tools/status.h"
+#include "tools/ctxsan/util/status.h"
 
 #include <stdio.h>
 #include <stdlib.h>

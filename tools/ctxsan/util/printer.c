@@ -1,7 +1,7 @@
-#include "tools/printer.h"
+#include "tools/ctxsan/util/printer.h"
 
-#include "tools/progress.h"
-#include "tools/unicode.h"
+#include "tools/ctxsan/util/progress.h"
+#include "tools/ctxsan/util/unicode.h"
 
 #include <stdarg.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "tools/progress.h"
+#include "tools/ctxsan/util/progress.h"
 
 #include <stdio.h>
 #include <unistd.h>

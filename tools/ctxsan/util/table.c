@@ -1,4 +1,4 @@
-#include "tools/table.h"
+#include "tools/ctxsan/util/table.h"
 
 void table_print(const struct table *table, const struct printer *out) {
     const struct table_row *rows = table->rows.items;

@@ -1,8 +1,8 @@
 /* A text table with aligned columns. Its first row is the heading. */
 #pragma once
 
-#include "tools/pool.h"
-#include "tools/printer.h"
+#include "tools/ctxsan/util/pool.h"
+#include "tools/ctxsan/util/printer.h"
 
 enum {
     MAX_COLUMNS = 12

@@ -1,6 +1,6 @@
-#include "tools/unicode.h"
+#include "tools/ctxsan/util/unicode.h"
 
-#include "tools/pool.h"
+#include "tools/ctxsan/util/pool.h"
 
 #include <string.h>
 
