@@ -7,7 +7,8 @@ CUDA_INCLUDE ?= $(CUDA_HOME)/include
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror
 # SANITIZE=address,undefined or SANITIZE=thread instruments everything; give it its own BUILD.
-SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all)
+SANITIZE_FLAGS := $(if $(SANITIZE),-fsanitize=$(SANITIZE) -fno-sanitize-recover=all \
+	-DWITH_INVARIANTS)
 COMMON_FLAGS = -std=gnu11 -D_GNU_SOURCE -DCTXSAN_VERSION='"$(VERSION)"' -I. \
 	$(addprefix -isystem ,$(CUDA_INCLUDE)) $(WARNINGS) $(SANITIZE_FLAGS) $(CPPFLAGS)
 ARCH := $(firstword $(subst -, ,$(shell $(CC) -dumpmachine 2>/dev/null)))

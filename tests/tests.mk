@@ -11,17 +11,18 @@ AARCH64_CC ?= aarch64-linux-gnu-gcc
 AARCH64_EMULATOR ?= qemu-aarch64 -L /usr/aarch64-linux-gnu
 
 .PHONY: check test-programs test-e2e test-sanitizers test-address test-thread test-aarch64 \
-	e2e-programs unoptimised-shim
+	e2e-programs unoptimised-shim test-layers
 
-check: $(patsubst %.mk,test-%,$(notdir $(SUITE_FRAGMENTS))) test-e2e
+check: $(patsubst %.mk,test-%,$(notdir $(SUITE_FRAGMENTS))) test-e2e test-layers
 
 $(E2E): $(E2E_OBJECTS)
 	@mkdir -p $(@D)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcriterion -lcjson -ldl
 
-# A dlsym hook that leans on the optimiser's tail calls breaks at -O0.
+# A dlsym hook that leans on the optimiser's tail calls breaks at -O0. This shim also checks
+# the model's invariants.
 unoptimised-shim:
-	@$(MAKE) --no-print-directory BUILD=$(BUILD)/O0 CFLAGS='-O0 -g' shim
+	@$(MAKE) --no-print-directory BUILD=$(BUILD)/O0 CFLAGS='-O0 -g -DWITH_INVARIANTS' shim
 
 e2e-programs: $(SHIM) $(CTXSAN) sim $(PROGRAMS) $(E2E) unoptimised-shim
 
@@ -29,6 +30,9 @@ test-programs: e2e-programs $(addsuffix /suite,$(VIEWER)) $(UNIT)
 
 test-e2e: e2e-programs
 	$(E2E) $(E2E_FLAGS)
+
+test-layers: $(SHIM) $(CTXSAN)
+	$(RUN_UNITTESTS) tests/layers
 
 test-sanitizers: test-address test-thread
 

@@ -1,8 +1,9 @@
-#include "lib/checks/checks.h"
-
+/* The rare call that ends a context looks at every thread's stack. */
+#include "lib/checks/context_checks.h"
 #include "lib/findings/findings.h"
 #include "lib/findings/print.h"
 #include "lib/model/contexts.h"
+#include "lib/model/shadow_stack.h"
 #include "lib/model/threads.h"
 
 #include <stdio.h>
@@ -63,8 +64,8 @@ static void report(struct model *model, enum severity severity, const struct eve
                   thread_label(&holders->items[0].thread->who, label), more);
 }
 
-void current_check_destroy(struct model *model, struct thread *caller, struct context *context,
-                           bool pops) {
+void check_destroy_while_current(struct model *model, struct thread *caller,
+                                 struct context *context, bool pops) {
     const struct event *event = &context->ended;
     struct holders holders = {0};
     look_at_others(model, caller, context, false, &holders);
@@ -89,8 +90,8 @@ void current_check_destroy(struct model *model, struct thread *caller, struct co
                       : "pop it first, or its dead entry becomes current when those above it go");
 }
 
-void current_check_primary(struct model *model, struct thread *caller, struct context *primary,
-                           const struct event *event, bool reset) {
+void check_primary_while_current(struct model *model, struct thread *caller,
+                                 struct context *primary, const struct event *event, bool reset) {
     const char *how = reset ? "reset" : "released for the last time";
     struct holders holders = {0};
     look_at_others(model, caller, primary, true, &holders);

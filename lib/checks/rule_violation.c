@@ -1,7 +1,5 @@
-#include "lib/checks/rules.h"
-
+#include "lib/checks/context_checks.h"
 #include "lib/findings/findings.h"
-#include "lib/model/contexts.h"
 
 static bool open_rule(struct finding *finding, struct model *model, enum option_id rule,
                       const char *role, const struct event *event) {
@@ -13,7 +11,7 @@ static bool open_rule(struct finding *finding, struct model *model, enum option_
 }
 
 /* Only the call that initialises CUDA counts: every NVIDIA library repeats it. */
-void rules_check_init(struct model *model, const struct event *event) {
+void check_init_rules(struct model *model, const struct event *event) {
     const struct stack *stack = model_stack(model, event);
     unsigned forbid = model->options->forbid;
     bool on_import = (forbid & FORBID_INIT_ON_IMPORT) && stack && stack->importing;
@@ -52,7 +50,7 @@ static bool was_opened(const struct context *context) {
 static void check_count(struct model *model, const struct event *event) {
     long most = model->options->max_contexts, alive = 0;
     struct context *newest = NULL;
-    for (struct context *context = model->by_id; most > 0 && context;
+    for (struct context *context = model->contexts.by_id; most > 0 && context;
          context = context->by_id.next) {
         if (was_opened(context)) {
             alive++;
@@ -69,7 +67,7 @@ static void check_count(struct model *model, const struct event *event) {
                   most);
 }
 
-void rules_check_context(struct model *model, const struct event *event, int device) {
+void check_context_rules(struct model *model, const struct event *event, int device) {
     struct finding finding;
     if ((model->options->forbid & FORBID_CONTEXT) &&
         open_rule(&finding, model, OPTION_FORBID, "opened", event))

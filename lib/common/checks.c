@@ -2,8 +2,14 @@
 
 #include <strings.h>
 
+enum {
+    DERIVED = 1,
+    COUNTED = 2
+};
+
 const struct check_info checks[CHECK_COUNT] = {
-#define CHECK(id, name, severity, summary) {name, SEVERITY_##severity, summary},
+#define CHECK(id, name, severity, traits, summary) \
+    {name, SEVERITY_##severity, (traits)&DERIVED, (traits)&COUNTED, summary},
 #include "lib/common/checks.def"
 #undef CHECK
 };

@@ -12,7 +12,7 @@ enum severity {
 };
 
 enum check {
-#define CHECK(id, name, severity, summary) CHECK_##id,
+#define CHECK(id, ...) CHECK_##id,
 #include "lib/common/checks.def"
 #undef CHECK
     CHECK_COUNT
@@ -28,6 +28,7 @@ enum context_kind {
 struct check_info {
     const char *name;
     enum severity severity; /* the highest that it gives */
+    bool derived, counted;
     const char *summary;
 };
 

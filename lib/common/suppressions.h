@@ -5,6 +5,10 @@
 
 #include <stddef.h>
 
+enum {
+    MAX_SUPPRESSIONS_SIZE = 16 << 20 /* of one file, in the shim and in the command */
+};
+
 struct suppression {
     enum check check; /* CHECK_COUNT for `*`, every check */
     const char *pattern;

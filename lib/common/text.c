@@ -1,5 +1,7 @@
 #include "lib/common/text.h"
 
+#include "lib/common/utf8.h"
+
 #include <stdint.h>
 #include <stdio.h>
 #include <string.h>
@@ -42,26 +44,6 @@ void text_format(struct text *text, const char *format, ...) {
     va_end(arguments);
 }
 
-/* The length of the UTF-8 sequence at `string`, or 0 if there is no valid one. */
-static size_t decode(const char *string, uint32_t *code) {
-    static const uint32_t lowest[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)string;
-    *code = bytes[0];
-    if (bytes[0] < 0x80)
-        return 1;
-    if (bytes[0] < 0xc0 || bytes[0] > 0xf4)
-        return 0;
-    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
-    *code &= 0x7fU >> length;
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            return 0;
-        *code = *code << 6 | (bytes[i] & 0x3f);
-    }
-    bool surrogate = *code >= 0xd800 && *code <= 0xdfff;
-    return *code < lowest[length] || *code > 0x10ffff || surrogate ? 0 : length;
-}
-
 void text_add_json(struct text *text, const char *string) {
     if (!string) {
         text_add(text, "null");
@@ -70,7 +52,7 @@ void text_add_json(struct text *text, const char *string) {
     text_add(text, "\"");
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
+        size_t length = utf8_decode(string, &code);
         if (!length)
             text_format(text, "\\uef%02x", (unsigned char)*string);
         else if (code == '"' || code == '\\')
@@ -84,17 +66,11 @@ void text_add_json(struct text *text, const char *string) {
     text_add(text, "\"");
 }
 
-static bool is_printable(uint32_t code) {
-    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
-    bool reorders = (code >= 0x202a && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
-    return !control && !reorders;
-}
-
 void text_add_printable(struct text *text, const char *string) {
     while (*string) {
         uint32_t code;
-        size_t length = decode(string, &code);
-        if (length && is_printable(code)) {
+        size_t length = utf8_decode(string, &code);
+        if (length && utf8_is_printable(code)) {
             add_bytes(text, string, length);
             string += length;
         } else {

@@ -3,7 +3,7 @@
 #include "lib/common/suppressions.h"
 #include "lib/findings/print.h"
 #include "lib/model/contexts.h"
-#include "lib/model/threads.h"
+#include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
 
 #include <stdio.h>
@@ -20,11 +20,6 @@ struct fold {
     uint32_t id; /* 0: not in the log */
     uint64_t count, logged_count;
 };
-
-bool finding_is_derived(enum check check) {
-    return check == CHECK_CONTEXT_LEAK || check == CHECK_PRIMARY_LEAK ||
-           check == CHECK_STRAY_CONTEXT || check == CHECK_CONTEXT_CHURN;
-}
 
 static void log_count(struct model *model, struct fold *fold) {
     if (!fold->id || fold->count == fold->logged_count)
@@ -223,7 +218,7 @@ void finding_close(struct finding *finding, const char *help, const char *format
     text_vformat(&message, format, arguments);
     va_end(arguments);
     finding->help = help;
-    if (!finding_is_derived(finding->check))
+    if (!checks[finding->check].derived)
         write_finding(finding);
     if (is_suppressed(finding)) {
         model->suppressed++;

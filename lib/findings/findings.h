@@ -53,6 +53,3 @@ void finding_close(struct finding *finding, const char *help, const char *format
 
 /* Writes the counts that the log is behind on. */
 void findings_flush(struct model *model);
-
-/* For a finding that the viewer derives from other records, and so is not logged. */
-bool finding_is_derived(enum check check);

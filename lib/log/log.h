@@ -1,12 +1,12 @@
 /* Writes the records of docs/log-format.md, and keeps the log within its limit. */
 #pragma once
 
+#include "lib/common/log_version.h"
 #include "lib/common/text.h"
 #include "lib/log/event.h"
 #include "lib/log/stacks.h"
 
 enum {
-    LOG_VERSION = 1,
     LOG_LINE_SIZE = 256 * 1024,
     LOG_RESERVE = 1024 /* kept free for the records that say what was lost, and how it ended */
 };

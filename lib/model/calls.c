@@ -14,22 +14,12 @@
 #define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
 RESULTS(AGREES)
 _Static_assert(offsetof(CUlaunchConfig, hStream) == LAUNCH_CONFIG_STREAM_OFFSET, "hStream");
-_Static_assert((int)ROLE_POINTER == (int)HANDLE_MEMORY, "input roles follow handle_kind");
-_Static_assert((int)ROLE_NEW_PINNED == ROLE_NEW + HANDLE_PINNED, "output roles follow handle_kind");
 
-const char *const handle_kind_names[HANDLE_KIND_COUNT] = {[HANDLE_CONTEXT] = "context",
-                                                          [HANDLE_GREEN] = "green context",
-                                                          [HANDLE_STREAM] = "stream",
-                                                          [HANDLE_EVENT] = "event",
-                                                          [HANDLE_MODULE] = "module",
-                                                          [HANDLE_FUNCTION] = "function",
-                                                          [HANDLE_GRAPH] = "graph",
-                                                          [HANDLE_EXEC] = "graph exec",
-                                                          [HANDLE_NODE] = "graph node",
-                                                          [HANDLE_MEMORY] = "allocation",
-                                                          [HANDLE_PINNED] = "pinned allocation",
-                                                          [HANDLE_REGISTERED] =
-                                                              "pinned allocation"};
+const char *const handle_kind_names[HANDLE_KIND_COUNT] = {
+#define HANDLE(kind, name, type) [HANDLE_##kind] = (name),
+#include "lib/common/handles.def"
+#undef HANDLE
+};
 
 const char *result_name(int result) {
 #define NAME(name)      \
@@ -93,7 +83,7 @@ void call_inputs(const struct call *call, const uintptr_t *arguments, struct inp
     for (unsigned i = 0; i < MAX_ROLES && call->roles[i].role; i++) {
         enum role role = call->roles[i].role;
         uintptr_t value = arguments[call->roles[i].index];
-        if (role <= ROLE_POINTER)
+        if (role <= ROLE_MEMORY)
             add(inputs, (enum handle_kind)role, value);
         else if (!value)
             continue;

@@ -37,34 +37,17 @@ enum {
 
 enum handle_kind {
     HANDLE_NONE,
-    HANDLE_CONTEXT,
-    HANDLE_GREEN,
-    HANDLE_STREAM,
-    HANDLE_EVENT,
-    HANDLE_MODULE,
-    HANDLE_FUNCTION,
-    HANDLE_GRAPH,
-    HANDLE_EXEC,
-    HANDLE_NODE,
-    HANDLE_MEMORY,
-    HANDLE_PINNED,
-    HANDLE_REGISTERED, /* the program's own memory, which outlives the registration */
-    HANDLE_OTHER,      /* one that no context owns */
+#define HANDLE(kind, name, type) HANDLE_##kind,
+#include "lib/common/handles.def"
+#undef HANDLE
     HANDLE_KIND_COUNT
 };
 
 enum role {
-    /* A handle, passed by value. */
-    ROLE_CONTEXT = HANDLE_CONTEXT,
-    ROLE_GREEN,
-    ROLE_STREAM,
-    ROLE_EVENT,
-    ROLE_MODULE,
-    ROLE_FUNCTION,
-    ROLE_GRAPH,
-    ROLE_EXEC,
-    ROLE_NODE,
-    ROLE_POINTER,
+/* A handle, passed by value. */
+#define HANDLE(kind, name, type) ROLE_##kind = HANDLE_##kind,
+#include "lib/common/handles.def"
+#undef HANDLE
     /* A structure that holds handles. */
     ROLE_LAUNCH_CONFIG,
     ROLE_KERNEL_PARAMS,
@@ -78,20 +61,12 @@ enum role {
     ROLE_COUNT,
     ROLE_COUNT_OUT,
     ROLE_LIBRARY,
-    ROLE_REGISTERED,
     ROLE_NODE_PARAMS_OUT,
     /* Where a new handle is stored. */
-    ROLE_NEW = 32,
-    ROLE_NEW_STREAM = ROLE_NEW + HANDLE_STREAM,
-    ROLE_NEW_EVENT,
-    ROLE_NEW_MODULE,
-    ROLE_NEW_FUNCTION,
-    ROLE_NEW_GRAPH,
-    ROLE_NEW_EXEC,
-    ROLE_NEW_NODE,
-    ROLE_NEW_MEMORY,
-    ROLE_NEW_PINNED,
-    ROLE_NEW_OTHER = ROLE_NEW + HANDLE_OTHER
+    ROLE_NEW = 64,
+#define HANDLE(kind, name, type) ROLE_NEW_##kind = ROLE_NEW + HANDLE_##kind,
+#include "lib/common/handles.def"
+#undef HANDLE
 };
 
 enum {

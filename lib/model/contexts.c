@@ -1,19 +1,16 @@
 #include "lib/model/contexts.h"
 
-#include "lib/model/event_cache.h"
-#include "lib/model/resources.h"
-
 const struct identity unknown_identity = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
 
 struct context *context_by_id(const struct model *model, uint32_t id) {
     struct context *context;
-    HASH_FIND(by_id, model->by_id, &id, sizeof id, context);
+    HASH_FIND(by_id, model->contexts.by_id, &id, sizeof id, context);
     return context;
 }
 
 struct context *context_by_handle(const struct model *model, uintptr_t handle) {
     struct context *context;
-    HASH_FIND(by_handle, model->by_handle, &handle, sizeof handle, context);
+    HASH_FIND(by_handle, model->contexts.by_handle, &handle, sizeof handle, context);
     return context;
 }
 
@@ -23,7 +20,8 @@ struct context *context_by_green_handle(const struct model *model, uintptr_t han
         return found;
     /* cuda.h does not promise that a converted context has its green handle's address. */
     found = NULL;
-    for (struct context *context = model->by_id; handle && context; context = context->by_id.next)
+    for (struct context *context = model->contexts.by_id; handle && context;
+         context = context->by_id.next)
         if (context->green_handle == handle)
             found = context;
     return found;
@@ -57,27 +55,27 @@ const char *context_how_ended(const struct context *context) {
     return context->ended.call && strstr(context->ended.call, "Reset") ? "reset" : "released";
 }
 
-static void release_handle(struct model *model, struct context *context) {
+void context_release_handle(struct model *model, struct context *context) {
     if (!HASH_HOLDS(by_handle, context))
         return;
-    HASH_DELETE(by_handle, model->by_handle, context);
+    HASH_DELETE(by_handle, model->contexts.by_handle, context);
     HASH_FORGET(by_handle, context);
     if (context_has_ended(context))
         model_count_dead(model, context->handle, -1);
 }
 
 void context_set_handle(struct model *model, struct context *context, uintptr_t handle) {
-    release_handle(model, context);
+    context_release_handle(model, context);
     context->handle = handle;
     struct context *older = context_by_handle(model, handle);
     if (older)
-        release_handle(model, older);
+        context_release_handle(model, older);
     if (handle)
-        HASH_ADD(by_handle, model->by_handle, handle, sizeof handle, context);
+        HASH_ADD(by_handle, model->contexts.by_handle, handle, sizeof handle, context);
     model_advance(model);
 }
 
-static void set_busy(struct model *model, const struct context *context) {
+void context_stop_idling(struct model *model, const struct context *context) {
     if (!context->worked && !context_has_ended(context))
         RELAXED_STORE(model->idle_contexts, RELAXED_LOAD(model->idle_contexts) - 1);
 }
@@ -87,72 +85,28 @@ struct context *context_add(struct model *model, enum context_kind kind, int dev
     struct context *context = memory_get(sizeof *context);
     if (context) {
         do
-            model->last_context_id = model->last_context_id % MAX_CONTEXT_ID + 1;
-        while (context_by_id(model, model->last_context_id));
-        *context = (struct context){.id = model->last_context_id,
+            model->contexts.last_id = model->contexts.last_id % MAX_CONTEXT_ID + 1;
+        while (context_by_id(model, model->contexts.last_id));
+        *context = (struct context){.id = model->contexts.last_id,
                                     .kind = kind,
                                     .device = device,
                                     .identity = unknown_identity,
                                     .created = *event,
                                     .create_cost = cost};
-        HASH_ADD(by_id, model->by_id, id, sizeof context->id, context);
+        HASH_ADD(by_id, model->contexts.by_id, id, sizeof context->id, context);
     }
     if (!context || !HASH_HOLDS(by_id, context)) {
         memory_put(context, sizeof *context);
         model_out_of_memory(model);
         /* A dead context at this address must not be blamed for the use of the new one. */
         if ((context = context_by_handle(model, handle)))
-            release_handle(model, context);
+            context_release_handle(model, context);
         model_advance(model);
         return NULL;
     }
     context_set_handle(model, context, handle);
     RELAXED_STORE(model->idle_contexts, RELAXED_LOAD(model->idle_contexts) + 1);
     return context;
-}
-
-void context_discard(struct model *model, struct context *context) {
-    struct device *device = model_device(model, context->device);
-    if (device && device->primary == context)
-        device->primary = NULL;
-    set_busy(model, context);
-    resources_forget_context(model, context);
-    release_handle(model, context);
-    HASH_DELETE(by_id, model->by_id, context);
-    memory_put(context, sizeof *context);
-    model_advance(model);
-}
-
-static void bury(struct model *model, struct context *context) {
-    DL_APPEND(model->dead_contexts, context);
-    if (++model->dead_context_count <= MAX_DEAD_CONTEXTS)
-        return;
-    struct context *oldest = model->dead_contexts;
-    DL_DELETE(model->dead_contexts, oldest);
-    model->dead_context_count--;
-    context_discard(model, oldest);
-}
-
-void context_end(struct model *model, struct context *context, const struct event *event,
-                 int64_t cost, bool refused) {
-    event_cache_flush_all(model);
-    context_log(model, context, LOG_RECORD);
-    set_busy(model, context);
-    context->state = CONTEXT_ENDED;
-    context->ended = *event;
-    context->end_cost = cost;
-    if (HASH_HOLDS(by_handle, context))
-        model_count_dead(model, context->handle, +1);
-    resources_end_context(model, context);
-    model_advance(model);
-
-    struct log *log = &model->log;
-    log_begin_event(log, "end", event);
-    log_number(log, "context", context->id);
-    log_number(log, "duration", cost);
-    log_flag(log, "refused", refused);
-    log_end(log);
-    bury(model, context);
 }
 
 static void add_identity(struct log *log, const struct context *context) {
@@ -212,7 +166,7 @@ void context_identify(struct model *model, struct context *context,
 static void mark_one(struct model *model, struct context *context) {
     if (!context || context->worked || context_has_ended(context))
         return;
-    set_busy(model, context);
+    context_stop_idling(model, context);
     context->worked = true;
     context->worked_at = model->host.now();
     context_log(model, context, LOG_RECORD);

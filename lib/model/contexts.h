@@ -1,4 +1,4 @@
-/* The table of contexts: their beginning, their end, and how to find one. */
+/* The table of contexts: their beginning, their records, and how to find one. */
 #pragma once
 
 #include "lib/model/model.h"
@@ -9,9 +9,10 @@ extern const struct identity unknown_identity;
 struct context *context_add(struct model *model, enum context_kind kind, int device,
                             uintptr_t handle, const struct event *event, int64_t cost);
 void context_set_handle(struct model *model, struct context *context, uintptr_t handle);
-void context_discard(struct model *model, struct context *context);
-void context_end(struct model *model, struct context *context, const struct event *event,
-                 int64_t cost, bool refused);
+void context_release_handle(struct model *model, struct context *context);
+
+/* Before its first work or its end: takes it out of the count of idle contexts. */
+void context_stop_idling(struct model *model, const struct context *context);
 
 /* Logs the context unless it is NULL or logged already. */
 void context_log(struct model *model, struct context *context, enum log_priority priority);
@@ -34,4 +35,8 @@ const char *context_how_ended(const struct context *context);
 
 static inline bool context_has_ended(const struct context *context) {
     return context && context->state == CONTEXT_ENDED;
+}
+
+static inline struct context *primary_if_active(const struct device *device) {
+    return device->primary && device->primary->state == CONTEXT_ALIVE ? device->primary : NULL;
 }

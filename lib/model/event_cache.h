@@ -3,7 +3,7 @@
  * when anyone needs to know them: before a context ends, and when a call fails. */
 #pragma once
 
-#include "lib/model/threads.h"
+#include "lib/model/shadow_stack.h"
 
 static inline struct cached_event *event_cache_slot(struct thread *thread, uintptr_t handle) {
     return &thread->event_cache[((handle * 0x9e3779b97f4a7c15ULL) >> 48) % EVENT_CACHE_SLOTS];

@@ -11,8 +11,8 @@ void model_init(struct model *model, const struct options *options, struct stack
     model->log = (struct log){
         .sink = *sink, .stacks = stacks, .generation = ++generations, .limit = options->max_log};
     model->log.buffer = log_buffer;
-    struct resource *anchor = &model->anchor;
-    HASH_ADD(hh, model->resources, handle, sizeof anchor->handle, anchor);
+    struct resource *anchor = &model->resources.anchor;
+    HASH_ADD(hh, model->resources.by_handle, handle, sizeof anchor->handle, anchor);
 }
 
 void model_advance(struct model *model) {

@@ -89,7 +89,7 @@ static struct reference *record_for(struct model *model, struct device *device,
         make_room(device);
     if (!(reference = memory_get(sizeof *reference)))
         return NULL;
-    reference->id = ++model->last_reference_id;
+    reference->id = ++model->contexts.last_reference_id;
     reference->holder = primary_refs_holder(model, event);
     DL_PREPEND(device->references, reference);
     device->reference_records++;

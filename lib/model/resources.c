@@ -1,11 +1,10 @@
 #include "lib/model/resources.h"
 
 #include "lib/model/contexts.h"
-#include "lib/model/event_cache.h"
 
 struct resource *resource_find(const struct model *model, uintptr_t handle) {
     struct resource *resource;
-    HASH_FIND(hh, model->resources, &handle, sizeof handle, resource);
+    HASH_FIND(hh, model->resources.by_handle, &handle, sizeof handle, resource);
     return handle ? resource : NULL;
 }
 
@@ -15,7 +14,7 @@ static bool is_memory(const struct resource *resource) {
 
 struct resource *resource_find_dead_memory(const struct model *model, uintptr_t pointer) {
     struct resource *resource, *newest = NULL;
-    DL_FOREACH (model->dead_resources, resource)
+    DL_FOREACH (model->resources.dead, resource)
         if (is_memory(resource) && pointer - resource->handle < resource->size)
             newest = resource;
     return newest;
@@ -31,7 +30,7 @@ static void move(struct resource *resource, struct resource **list) {
 
 static void count_dead(struct model *model, const struct resource *resource, int change) {
     model_count_dead(model, resource->handle, change);
-    model->dead_resource_count += (unsigned)change;
+    model->resources.dead_count += (unsigned)change;
     if (is_memory(resource))
         RELAXED_STORE(model->dead_allocations,
                       RELAXED_LOAD(model->dead_allocations) + (unsigned)change);
@@ -39,13 +38,13 @@ static void count_dead(struct model *model, const struct resource *resource, int
 
 /* Into the table by handle. False without memory. */
 static bool enlist(struct model *model, struct resource *resource) {
-    HASH_ADD(hh, model->resources, handle, sizeof resource->handle, resource);
+    HASH_ADD(hh, model->resources.by_handle, handle, sizeof resource->handle, resource);
     return HASH_HOLDS(hh, resource);
 }
 
 static void unlist(struct model *model, struct resource *resource) {
     // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that uthash holds it
-    HASH_DELETE(hh, model->resources, resource);
+    HASH_DELETE(hh, model->resources.by_handle, resource);
 }
 
 static void discard(struct resource *resource) {
@@ -153,10 +152,8 @@ static uintptr_t parent_handle(const struct model *model, const struct resource 
     return ((const struct resource *)parent)->handle;
 }
 
-struct freed resource_free(struct model *model, enum handle_kind kind, uintptr_t handle) {
+struct freed resource_free(struct model *model, uintptr_t handle) {
     struct freed freed = {0};
-    if (kind == HANDLE_EVENT && !resource_find(model, handle))
-        event_cache_flush_handle(model, handle);
     struct resource *resource = resource_find(model, handle);
     if (resource && !resource->dead) {
         freed.parent = parent_handle(model, resource);
@@ -175,7 +172,7 @@ static bool restore(struct model *model, struct resource *resource, uintptr_t pa
     if (!owned || resource_find(model, resource->handle) || !enlist(model, resource))
         return false;
     move(resource, parent ? &parent->children : context ? &context->resources : NULL);
-    model->has_library_parts |= resource->from_library;
+    model->resources.has_library_parts |= resource->from_library;
     return true;
 }
 
@@ -198,15 +195,15 @@ void resource_revive(struct model *model, uintptr_t handle) {
 }
 
 void resource_mark_from_library(struct model *model, struct resource *resource) {
-    resource->from_library = model->has_library_parts = true;
+    resource->from_library = model->resources.has_library_parts = true;
 }
 
 struct freed resources_unload_library(struct model *model) {
     struct freed freed = {0};
-    if (!model->has_library_parts)
+    if (!model->resources.has_library_parts)
         return freed;
-    model->has_library_parts = false;
-    for (struct context *context = model->by_id; context; context = context->by_id.next) {
+    model->resources.has_library_parts = false;
+    for (struct context *context = model->contexts.by_id; context; context = context->by_id.next) {
         struct resource *resource, *next;
         DL_FOREACH_SAFE (context->resources, resource, next)
             if (resource->from_library)
@@ -218,7 +215,7 @@ struct freed resources_unload_library(struct model *model) {
 
 static void kill(struct model *model, struct resource *resource) {
     resource->dead = true;
-    move(resource, &model->dead_resources);
+    move(resource, &model->resources.dead);
     count_dead(model, resource, +1);
 }
 
@@ -229,14 +226,14 @@ void resources_end_context(struct model *model, struct context *context) {
             kill(model, resource->children);
         kill(model, resource);
     }
-    while (model->dead_resource_count > MAX_DEAD_RESOURCES)
-        remove_leaf(model, model->dead_resources);
+    while (model->resources.dead_count > MAX_DEAD_RESOURCES)
+        remove_leaf(model, model->resources.dead);
 }
 
 void resources_forget_context(struct model *model, struct context *context) {
     while (context->resources)
         remove_resource(model, context->resources);
     /* Contexts are forgotten in the order in which they ended, so theirs come first. */
-    while (model->dead_resources && model->dead_resources->context == context->id)
-        remove_leaf(model, model->dead_resources);
+    while (model->resources.dead && model->resources.dead->context == context->id)
+        remove_leaf(model, model->resources.dead);
 }

@@ -21,7 +21,7 @@ struct freed {
     uintptr_t parent; /* the module or graph that they were part of, or 0 */
 };
 
-struct freed resource_free(struct model *model, enum handle_kind kind, uintptr_t handle);
+struct freed resource_free(struct model *model, uintptr_t handle);
 void resources_finish_free(struct model *model, struct freed freed, bool refused);
 
 /* The driver has freed a dead handle, or handed out its address for what no context owns. */

@@ -1,7 +1,7 @@
 #include "lib/model/trace.h"
 
 #include "lib/model/contexts.h"
-#include "lib/model/threads.h"
+#include "lib/model/shadow_stack.h"
 
 enum {
     TRACE_SLOTS = 256

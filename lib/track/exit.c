@@ -1,12 +1,12 @@
 #include "lib/track/exit.h"
 
+#include "lib/checks/stack_checks.h"
 #include "lib/findings/findings.h"
 #include "lib/leaks/summary.h"
-#include "lib/model/contexts.h"
 #include "lib/model/primary_refs.h"
+#include "lib/model/shadow_stack.h"
 #include "lib/model/threads.h"
 #include "lib/model/trace.h"
-#include "lib/track/binds.h"
 
 static void report_fault(void *user, const struct summary_fault *fault) {
     struct model *model = user;
@@ -34,7 +34,7 @@ static uint64_t site_of(const struct model *model, const struct context *context
 }
 
 static void count_contexts(struct model *model, struct process_summary *summary) {
-    for (struct context *context = model->by_id; context; context = context->by_id.next) {
+    for (struct context *context = model->contexts.by_id; context; context = context->by_id.next) {
         if (context->adopted && !context->logged)
             continue;
         summary->contexts[summary->context_count++] =
@@ -76,7 +76,7 @@ static void summarise(struct model *model) {
                                       .lost_records = !log_is_complete(&model->log),
                                       .report = report_fault,
                                       .user = model};
-    size_t contexts_size = HASH_CNT(by_id, model->by_id) * sizeof *summary.contexts;
+    size_t contexts_size = HASH_CNT(by_id, model->contexts.by_id) * sizeof *summary.contexts;
     size_t references_size = 0;
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
         references_size += model->devices[ordinal].reference_records * sizeof *summary.references;
@@ -96,8 +96,8 @@ static void summarise(struct model *model) {
 void track_exit(struct model *model, struct thread *thread, int status) {
     FOR_EACH_THREAD (model, other)
         if (thread_depth(other) && (other == thread || thread_is_live(model, other)))
-            binds_check_left_pushed(model, other,
-                                    other == thread ? LEFT_AT_EXIT : LEFT_ON_RUNNING_THREAD);
+            check_left_pushed(model, other,
+                              other == thread ? LEFT_AT_EXIT : LEFT_ON_RUNNING_THREAD);
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
         primary_refs_flush(model, ordinal);
     trace_flush_all(model);

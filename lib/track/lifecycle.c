@@ -1,14 +1,34 @@
 #include "lib/track/lifecycle.h"
 
-#include "lib/checks/checks.h"
-#include "lib/findings/findings.h"
+#include "lib/checks/context_checks.h"
+#include "lib/checks/use_checks.h"
+#include "lib/model/context_end.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
-#include "lib/model/threads.h"
+#include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
 #include "lib/track/binds.h"
 #include "lib/track/primary.h"
-#include "lib/track/uses.h"
+
+void lifecycle_before_init(struct model *model, const struct event *event) {
+    check_init_rules(model, event);
+}
+
+void lifecycle_initialised(struct model *model, const struct event *event, int driver_version,
+                           int device_count) {
+    if (model->init.call)
+        return;
+    model->init = *event;
+    model->device_count = device_count;
+    model->driver_version = driver_version;
+    log_begin_event(&model->log, "init", event);
+    log_number_or_null(&model->log, "driver_version", driver_version, driver_version != UNKNOWN);
+    log_end(&model->log);
+}
+
+void lifecycle_before_create(struct model *model, const struct lifecycle_call *call) {
+    check_context_rules(model, &call->event, call->device);
+}
 
 void lifecycle_created(struct model *model, const struct lifecycle_call *call,
                        const struct identity *identity) {
@@ -47,7 +67,7 @@ void lifecycle_attached(struct model *model, uintptr_t handle) {
 void lifecycle_before_conversion(struct model *model, const struct lifecycle_call *call) {
     struct context *context = context_by_green_handle(model, call->handle);
     if (context_has_ended(context))
-        uses_report_dead_context(model, "converted", &call->event, context, NULL);
+        report_dead_context(model, "converted", &call->event, context, NULL);
 }
 
 uint32_t lifecycle_green_converted(struct model *model, uintptr_t green, uintptr_t handle) {
@@ -59,78 +79,10 @@ uint32_t lifecycle_green_converted(struct model *model, uintptr_t green, uintptr
     return context->id;
 }
 
-static void report_null(struct model *model, const struct event *event) {
-    struct finding finding;
-    if (!finding_open(&finding, model, CHECK_INVALID_DESTROY, SEVERITY_NOTE, event->stack))
-        return;
-    finding_add_event(&finding, "destroyed", event, NULL);
-    finding_close(&finding, "skip the call when no context was created", "%s was given NULL",
-                  event->call);
-}
-
-static void report_double(struct model *model, const struct event *event, struct context *context) {
-    struct finding finding;
-    if (!finding_open(&finding, model, CHECK_DOUBLE_DESTROY, SEVERITY_ERROR, event->stack))
-        return;
-    finding_add_event(&finding, "destroyed again", event, context);
-    finding_add_ended(&finding, context);
-    finding_add_created(&finding, context);
-    finding_close(&finding, "give the context one owner, and clear its handle after destroying it",
-                  "context #%u was destroyed twice", context->id);
-}
-
-static void report_wrong_kind(struct model *model, const struct event *event,
-                              struct context *context) {
-    struct finding finding;
-    if (!finding_open(&finding, model, CHECK_INVALID_DESTROY, SEVERITY_ERROR, event->stack))
-        return;
-    finding_add_event(&finding, "destroyed", event, context);
-    finding_add_created(&finding, context);
-    finding_close(&finding,
-                  context->kind == CONTEXT_GREEN
-                      ? "call cuGreenCtxDestroy on its green handle instead"
-                      : "call cuDevicePrimaryCtxRelease instead, if this code retained it",
-                  "cuCtxDestroy cannot destroy context #%u, a %s context", context->id,
-                  context_kind_names[context->kind]);
-}
-
-enum {
-    FIRST_WITH_DETACHED_STREAMS = 13010 /* which may be destroyed after their green context */
-};
-
-static void check_green_streams(struct model *model, const struct event *event,
-                                struct context *green) {
-    const struct library *destroyer = model_library(model, event);
-    const struct resource *stream, *example = NULL;
-    unsigned own = 0, all = 0;
-    DL_FOREACH (green->resources, stream) {
-        bool is_own = model_library(model, &stream->made) == destroyer;
-        if (!example || (is_own && !own))
-            example = stream;
-        own += is_own;
-        all++;
-    }
-    bool too_late = own && model->driver_version < FIRST_WITH_DETACHED_STREAMS;
-    struct finding finding;
-    if (!example || !finding_open(&finding, model, CHECK_GREEN_LIVE_STREAM,
-                                  too_late ? SEVERITY_WARNING : SEVERITY_NOTE, event->stack))
-        return;
-    unsigned count = own ? own : all;
-    finding_add_event(&finding, "destroyed", event, green);
-    finding_add_made(&finding, example);
-    finding_add_created(&finding, green);
-    finding_close(&finding,
-                  own ? "destroy its streams first"
-                      : "release that library's handles first, or do not use them again",
-                  "green context #%u was destroyed before %u stream%s that %s made in it",
-                  green->id, count, count > 1 ? "s" : "",
-                  library_name(model_library(model, &example->made)));
-}
-
 static void check_destroy(struct model *model, const struct lifecycle_call *call,
                           struct context *context, enum destroyer by) {
     if (!context->adopted || context->logged)
-        current_check_destroy(model, call->thread, context, by != BY_GREEN_DESTROY);
+        check_destroy_while_current(model, call->thread, context, by != BY_GREEN_DESTROY);
     if (by == BY_GREEN_DESTROY)
         check_green_streams(model, &call->event, context);
 }
@@ -143,16 +95,16 @@ static struct context *find(struct model *model, uintptr_t handle, enum destroye
 void lifecycle_before_destroy(struct model *model, struct lifecycle_call *call, enum destroyer by) {
     struct context *context = find(model, call->handle, by);
     if (!call->handle)
-        report_null(model, &call->event);
+        report_null_destroy(model, &call->event);
     if (!context)
         return;
     if (context->kind != CONTEXT_PRIMARY && context->state != CONTEXT_ALIVE) {
-        report_double(model, &call->event, context);
+        report_double_destroy(model, &call->event, context);
         return;
     }
     if (by != BY_GREEN_DESTROY && context->kind != CONTEXT_CREATED) {
         if (by == BY_DESTROY) /* a detach leaves these as they are */
-            report_wrong_kind(model, &call->event, context);
+            report_invalid_destroy(model, &call->event, context);
         return;
     }
     /* The driver refuses to detach a context that is not current. */

@@ -1,27 +1,13 @@
-/* Creating and destroying created and green contexts, and the checks on that. */
+/* Initialising CUDA, and creating and destroying created and green contexts. */
 #pragma once
 
-#include "lib/model/model.h"
+#include "lib/model/call_record.h"
 
-/* One driver call that makes or ends a context, as the wrapper saw it. */
-struct lifecycle_call {
-    struct thread *thread;
-    struct event event;
-    uintptr_t handle;
-    int device;
-    int result;
-    int64_t cost;
-    uint32_t context;  /* carried from the model's first look to its second */
-    bool checked;      /* likewise */
-    bool still_active; /* after a release, the driver says that the primary is */
-};
+void lifecycle_before_init(struct model *model, const struct event *event);
+void lifecycle_initialised(struct model *model, const struct event *event, int driver_version,
+                           int device_count);
 
-enum destroyer {
-    BY_DESTROY,
-    BY_DETACH,
-    BY_GREEN_DESTROY
-};
-
+void lifecycle_before_create(struct model *model, const struct lifecycle_call *call);
 void lifecycle_created(struct model *model, const struct lifecycle_call *call,
                        const struct identity *identity);
 void lifecycle_green_created(struct model *model, const struct lifecycle_call *call,

@@ -1,8 +1,8 @@
 #include "lib/track/primary.h"
 
-#include "lib/checks/checks.h"
-#include "lib/checks/rules.h"
-#include "lib/findings/findings.h"
+#include "lib/checks/context_checks.h"
+#include "lib/checks/use_checks.h"
+#include "lib/model/context_end.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/primary_refs.h"
@@ -16,7 +16,7 @@ static void end_primary(struct model *model, struct device *device, const struct
 void primary_before_retain(struct model *model, const struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
     if (!primary_if_active(device) && !device->pending)
-        rules_check_context(model, &call->event, call->device);
+        check_context_rules(model, &call->event, call->device);
     device->pending++;
 }
 
@@ -81,7 +81,7 @@ uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *
 static void check_current(struct model *model, const struct lifecycle_call *call,
                           struct context *primary) {
     if (!model_is_exiting(model, &call->event))
-        current_check_primary(model, call->thread, primary, &call->event, false);
+        check_primary_while_current(model, call->thread, primary, &call->event, false);
 }
 
 void primary_before_release(struct model *model, struct lifecycle_call *call) {
@@ -108,79 +108,16 @@ static void drop_reference(struct model *model, struct device *device,
     end_primary(model, device, &call->event, call->cost);
 }
 
-static void finding_add_greens(struct finding *finding, int ordinal) {
-    unsigned told = 0;
-    for (struct context *context = finding->model->by_id; context && told < 2;
-         context = context->by_id.next) {
-        if (context->kind == CONTEXT_GREEN && context->device == ordinal &&
-            !context_has_ended(context)) {
-            finding_add_event(finding, "green context created", &context->created, context);
-            told++;
-        }
-    }
-}
-
-static void report_refused(struct model *model, const struct lifecycle_call *call,
-                           const struct reference *own) {
-    struct device *device = &model->devices[call->device];
-    struct finding finding;
-    if (!finding_open(&finding, model, CHECK_OVER_RELEASE, SEVERITY_ERROR, call->event.stack))
-        return;
-    finding_add_event(&finding, "released", &call->event, device->primary);
-    finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
-    /* Whoever still had a reference, or only cleans up at exit, is the victim. */
-    bool victim = own || model_is_exiting(model, &call->event);
-    if (victim)
-        finding_blame(&finding);
-    finding_add_event(&finding, "reset", &device->last_reset, device->primary);
-    if (victim && !device->last_release.call)
-        finding_blame(&finding);
-    finding_add_greens(&finding, call->device);
-    finding_add_created(&finding, device->primary);
-    finding_close(&finding, "release exactly once for each cuDevicePrimaryCtxRetain",
-                  "the driver refused a release of GPU %d's primary context by %s: %s",
-                  call->device, library_name(primary_refs_holder(model, &call->event)),
-                  device->greens ? "only green contexts hold it" : "no reference was left");
-}
-
-static void report_unearned(struct model *model, const struct lifecycle_call *call) {
-    struct device *device = &model->devices[call->device];
-    const struct library *holder = primary_refs_holder(model, &call->event);
-    const struct reference *other = primary_refs_find_other(device, holder);
-    bool ends = other && device->count == 1 && primary_if_active(device);
-    struct finding finding;
-    if (!finding_open(&finding, model, CHECK_OVER_RELEASE, ends ? SEVERITY_ERROR : SEVERITY_WARNING,
-                      call->event.stack))
-        return;
-    finding_add_event(&finding, "released", &call->event, device->primary);
-    if (primary_refs_holder(model, &device->last_release) == holder)
-        finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
-    if (other)
-        finding_add_event(&finding, "retained", &other->taken, device->primary);
-    else
-        finding_add_created(&finding, device->primary);
-    const char *help = "release only the references that this library retained";
-    if (ends)
-        finding_close(&finding, help,
-                      "%s held no reference, yet its release ended GPU %d's primary context "
-                      "under %s",
-                      library_name(holder), call->device, library_name(other->holder));
-    else
-        finding_close(&finding, help,
-                      "%s released GPU %d's primary context more often than it retained it",
-                      library_name(holder), call->device);
-}
-
 void primary_after_release(struct model *model, const struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
     struct reference *own = primary_refs_find_own(model, device, &call->event);
     bool late = call->result == RESULT_DEINITIALIZED;
     if (call->result == RESULT_INVALID_CONTEXT || call->result == RESULT_NOT_PERMITTED)
-        report_refused(model, call, own);
+        report_refused_release(model, call, own);
     if (call->result != RESULT_SUCCESS && !late)
         return;
     if (!own && !late && log_is_complete(&model->log))
-        report_unearned(model, call);
+        report_unearned_release(model, call);
     /* With nothing to release, the unsuffixed call succeeds and does nothing. */
     bool counted = device->count > device->greens;
     if (own || counted)
@@ -198,55 +135,18 @@ void primary_before_reset(struct model *model, struct lifecycle_call *call) {
     call->context = primary_if_active(device) ? device->primary->id : 0;
 }
 
-static void report_reset_refused(struct model *model, const struct lifecycle_call *call) {
-    struct finding finding;
-    if (!finding_open(&finding, model, CHECK_RESET_IN_USE, SEVERITY_ERROR, call->event.stack))
-        return;
-    finding_add_event(&finding, "reset", &call->event, model->devices[call->device].primary);
-    finding_add_greens(&finding, call->device);
-    finding_close(&finding, "destroy the device's green contexts first",
-                  "the driver refused to reset GPU %d's primary context while green contexts live",
-                  call->device);
-}
-
-static void check_reset_under_others(struct model *model, const struct lifecycle_call *call,
-                                     struct context *primary) {
-    const struct library *library = model_library(model, &call->event);
-    const struct reference *other = primary_refs_find_other(
-        &model->devices[call->device], primary_refs_holder(model, &call->event));
-    const struct resource *resource;
-    event_cache_flush_all(model);
-    DL_FOREACH (primary->resources, resource)
-        if (model_library(model, &resource->made) != library)
-            break;
-    struct finding finding;
-    if ((!other && !resource) ||
-        !finding_open(&finding, model, CHECK_RESET_IN_USE, SEVERITY_NOTE, call->event.stack))
-        return;
-    finding_add_event(&finding, "reset", &call->event, primary);
-    if (resource)
-        finding_add_made(&finding, resource);
-    if (other)
-        finding_add_event(&finding, "retained", &other->taken, primary);
-    finding_close(&finding, "leave resets to the program's owner, once its libraries are done",
-                  "%s reset GPU %d's primary context while %s held %s", library_name(library),
-                  call->device,
-                  library_name(resource ? model_library(model, &resource->made) : other->holder),
-                  resource ? "resources in it" : "a reference to it");
-}
-
 void primary_after_reset(struct model *model, const struct lifecycle_call *call, bool drops) {
     struct device *device = &model->devices[call->device];
     if (call->result == RESULT_NOT_PERMITTED)
-        report_reset_refused(model, call);
+        report_refused_reset(model, call);
     if (call->result != RESULT_SUCCESS)
         return;
     /* A retain on another thread may have ended it for us, and begun the next. */
     struct context *primary = primary_if_active(device);
     bool ours = primary && primary->id == call->context;
     if (ours) {
-        check_reset_under_others(model, call, primary);
-        current_check_primary(model, call->thread, primary, &call->event, true);
+        check_reset_in_use(model, call, primary);
+        check_primary_while_current(model, call->thread, primary, &call->event, true);
     }
     if (drops && device->count > 0) {
         struct reference *own = primary_refs_find_own(model, device, &call->event);

@@ -1,11 +1,11 @@
-/* Retaining, releasing and resetting primary contexts, and the checks on that.
+/* Retaining, releasing and resetting primary contexts.
  *
  * Calls on several threads may return in another order than the driver took them. So a primary
  * is not ended while a retain is under way, and each retain settles by the driver's ID whether it
  * got the old generation or a new one. `call->device` must be in range. */
 #pragma once
 
-#include "lib/track/lifecycle.h"
+#include "lib/model/call_record.h"
 
 void primary_before_retain(struct model *model, const struct lifecycle_call *call);
 
@@ -24,7 +24,3 @@ void primary_after_reset(struct model *model, const struct lifecycle_call *call,
 /* A green context holds a reference. The first returns the primary's ID. */
 uint32_t primary_add_green(struct model *model, const struct lifecycle_call *call);
 void primary_remove_green(struct model *model, const struct lifecycle_call *call, int ordinal);
-
-static inline struct context *primary_if_active(const struct device *device) {
-    return device->primary && device->primary->state == CONTEXT_ALIVE ? device->primary : NULL;
-}

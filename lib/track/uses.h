@@ -2,7 +2,7 @@
  * context-clobbered. */
 #pragma once
 
-#include "lib/model/threads.h"
+#include "lib/model/shadow_stack.h"
 
 /* What a thread has found out about a handle. Handles are aligned, which leaves room for this. */
 enum checked_for {
@@ -71,10 +71,6 @@ void handle_set_checked(struct model *model, struct thread *thread, uintptr_t ha
 bool uses_check(struct model *model, struct thread *thread, const struct call *call,
                 const struct inputs *inputs, const struct event *event);
 
-void uses_report_clobbered(struct model *model, struct thread *thread, const struct event *event);
-
-/* `thread` is given when the context was used by being current there. */
-void uses_report_dead_context(struct model *model, const char *role, const struct event *event,
-                              struct context *context, struct thread *thread);
-void uses_report_dead_resource(struct model *model, const struct event *event,
-                               const struct resource *resource, const struct inputs *inputs);
+/* The library that uses_displaced_library named has made this call. */
+void track_work_under_replacement(struct model *model, struct thread *thread,
+                                  const struct event *event);

@@ -1,6 +1,6 @@
 #include "shim/driver/cupti.h"
 
-#include "shim/driver/queries.h"
+#include "shim/driver/driver.h"
 #include "shim/host/dl_error.h"
 #include "shim/host/guard.h"
 #include "shim/host/output.h"
@@ -53,7 +53,7 @@ static void *open_toolkit_copy(char path[PATH_MAX]) {
     const char *const roots[] = {getenv("CUDA_HOME"), getenv("CUDA_PATH"), "/usr/local/cuda"};
     static const char *const folders[] = {"lib64", "extras/CUPTI/lib64"};
     void *library = NULL;
-    for (int major = query_driver_version() / 1000; !library && major >= OLDEST_MAJOR; major--) {
+    for (int major = driver_version_number() / 1000; !library && major >= OLDEST_MAJOR; major--) {
         snprintf(path, PATH_MAX, "libcupti.so.%d", major);
         library = dlopen(path, RTLD_LAZY);
         for (size_t i = 0; !library && i < 2 * sizeof roots / sizeof *roots; i++) {

@@ -73,3 +73,16 @@ void *driver_export(enum entry entry) {
 void *driver_resolve(enum entry entry) {
     return driver_attach() ? driver_functions[entry] : (void *)without_driver;
 }
+
+static int ask_number(enum entry entry) {
+    int number;
+    return DRIVER_AS(entry, int *)(&number) ? -1 : number;
+}
+
+int driver_version_number(void) {
+    return ask_number(ENTRY_cuDriverGetVersion);
+}
+
+int driver_device_count(void) {
+    return ask_number(ENTRY_cuDeviceGetCount);
+}

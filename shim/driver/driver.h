@@ -31,3 +31,7 @@ static inline void *driver_function(enum entry entry) {
 /* The same for a thread that has a record, which it gets only once the driver is attached. */
 #define ATTACHED_AS(entry, ...) \
     ((int (*)(__VA_ARGS__))atomic_load_explicit(&driver_functions[entry], memory_order_relaxed))
+
+/* Negative if the driver does not say. In the guard, without the lock. */
+int driver_version_number(void);
+int driver_device_count(void);

@@ -16,17 +16,6 @@ const struct call entries[ENTRY_COUNT] = {
 #undef CUSTOM
 };
 
-#define ENTRY(symbol, ...) void address_of_##symbol(void) __asm__(#symbol);
-#define CUSTOM(symbol, ...) ENTRY(symbol)
-#include "shim/driver/entry_points.def"
-#undef ENTRY
-
-void (*const entry_wrappers[ENTRY_COUNT])(void) = {
-#define ENTRY(symbol, ...) address_of_##symbol,
-#include "shim/driver/entry_points.def"
-#undef ENTRY
-};
-
 enum entry entry_by_name(const char *name) {
     unsigned low = 0, high = ENTRY_COUNT;
     while (low < high) {

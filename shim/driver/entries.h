@@ -1,4 +1,4 @@
-/* The table of entry points, and the wrapper of each. */
+/* The table of entry points. */
 #pragma once
 
 #include "lib/model/calls.h"
@@ -13,7 +13,6 @@ enum entry {
 };
 
 extern const struct call entries[ENTRY_COUNT] __attribute__((visibility("hidden")));
-extern void (*const entry_wrappers[ENTRY_COUNT])(void);
 
 /* The first entry whose symbol is not below `name`; the revisions of a function follow it. */
 enum entry entry_by_name(const char *name);

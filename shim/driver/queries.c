@@ -131,16 +131,3 @@ unsigned query_function_count(uintptr_t module) {
 unsigned query_kernel_count(uintptr_t library) {
     return ask_count(ENTRY_cuLibraryGetKernelCount, library);
 }
-
-static int ask_number(enum entry entry) {
-    int number;
-    return DRIVER_AS(entry, int *)(&number) ? UNKNOWN : number;
-}
-
-int query_driver_version(void) {
-    return ask_number(ENTRY_cuDriverGetVersion);
-}
-
-int query_device_count(void) {
-    return ask_number(ENTRY_cuDeviceGetCount);
-}

@@ -22,5 +22,3 @@ bool query_pointer_is_live(uintptr_t pointer);
 bool query_host_can_read(uintptr_t pointer);
 unsigned query_function_count(uintptr_t module);
 unsigned query_kernel_count(uintptr_t library);
-int query_driver_version(void);
-int query_device_count(void);

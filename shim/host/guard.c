@@ -1,8 +1,8 @@
 #include "shim/host/guard.h"
 
-#include "shim/driver/driver.h"
-#include "shim/session/session.h"
-#include "shim/unwind/unwind.h"
+#include "lib/model/invariants.h"
+
+#include "shim/host/settings.h"
 
 #include <errno.h>
 #include <pthread.h>
@@ -16,8 +16,6 @@ __thread struct local local;
 struct model model;
 
 static _Alignas(64) pthread_mutex_t mutex = PTHREAD_MUTEX_INITIALIZER;
-static pthread_key_t exit_key;
-static bool has_exit_key;
 
 /* The flag spans the whole time, since a signal handler that calls exit or CUDA goes by it. */
 void lock(void) {
@@ -26,7 +24,21 @@ void lock(void) {
     pthread_mutex_lock(&mutex);
 }
 
+#ifdef WITH_INVARIANTS
+/* A large model is checked less often, so that the cost of a call stays flat. A thread
+ * with no record may be a forked child's, which still has the parent's model, perhaps half changed.
+ */
+static void check_invariants(void) {
+    static size_t skipped;
+    if (local.self && !skipped--)
+        skipped = model_check_invariants(&model) / 16;
+}
+#else
+static void check_invariants(void) {}
+#endif
+
 void unlock(void) {
+    check_invariants();
     pthread_mutex_unlock(&mutex);
     atomic_signal_fence(memory_order_seq_cst);
     local.locked = false;
@@ -36,28 +48,6 @@ struct thread_info guard_thread_info(void) {
     struct thread_info who = {.pthread = pthread_self(), .tid = (int)syscall(SYS_gettid)};
     prctl(PR_GET_NAME, who.name);
     return who;
-}
-
-/* Other keys' destructors may still pop or destroy, so let two rounds of them go first.
- * ThreadSanitizer takes the thread down in the fourth. */
-static void at_thread_exit(void *value) {
-    if (++local.exit_rounds < 3) {
-        pthread_setspecific(exit_key, value);
-        return;
-    }
-    struct guard guard;
-    if (!local.self || !guard_enter(&guard))
-        return;
-    struct thread_info who = guard_thread_info();
-    lock();
-    local.self->who = who;
-    thread_end(&model, local.self, clock_now());
-    local.self = NULL;
-    guard_end_locked(&guard);
-}
-
-void guard_init(void) {
-    has_exit_key = !pthread_key_create(&exit_key, at_thread_exit);
 }
 
 void guard_reset_after_fork(void) {
@@ -77,29 +67,6 @@ bool guard_enter(struct guard *guard) {
     return true;
 }
 
-static struct thread *add_thread(void) {
-    if (!driver_attach())
-        return NULL;
-    session_start();
-    struct thread_info who = guard_thread_info();
-    lock();
-    struct thread *thread = thread_begin(&model, &who);
-    unlock();
-    if (thread && has_exit_key)
-        pthread_setspecific(exit_key, thread);
-    return thread;
-}
-
-bool guard_begin(struct guard *guard) {
-    if (!guard_enter(guard))
-        return false;
-    if (!local.self)
-        guard->thread = local.self = add_thread();
-    if (!local.self)
-        guard_end(guard);
-    return local.self;
-}
-
 void guard_end(struct guard *guard) {
     bool stop = local.saw_error && model.options->on_error != ON_ERROR_CONTINUE;
     local.saw_error = local.inside = false;
@@ -111,13 +78,6 @@ void guard_end(struct guard *guard) {
         raise(SIGTRAP);
     errno = guard->saved_errno;
     pthread_setcancelstate(guard->cancel_state, NULL);
-}
-
-bool guard_begin_locked(struct guard *guard) {
-    if (!guard_begin(guard))
-        return false;
-    lock();
-    return true;
 }
 
 void guard_end_locked(struct guard *guard) {

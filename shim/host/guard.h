@@ -1,11 +1,11 @@
 /* The guard is a stretch of our own code that may lock, unwind or write. It keeps errno, puts off
  * cancellation, and lets CUDA calls made meanwhile (by CUPTI, say) pass straight through. The call
- * that a wrapper wraps is made outside the guard, never in one.
+ * that a wrapper wraps is made outside the guard, never in it.
  *
  * There is one lock. Nothing calls the loader, the driver or malloc while it is held. */
 #pragma once
 
-#include "lib/model/threads.h"
+#include "lib/model/model.h"
 
 struct local {
     struct thread *hot;   /* `ready`, unless binds must take the longer way, as for a trace */
@@ -32,20 +32,15 @@ struct guard {
     int saved_errno, cancel_state;
 };
 
-/* False when the call must pass unseen: within the guard, with no driver, or with no memory.
- * The first one in a process opens the log. */
-bool guard_begin(struct guard *guard);
-void guard_end(struct guard *guard);
-bool guard_begin_locked(struct guard *guard);
-void guard_end_locked(struct guard *guard);
-
-/* The guard that needs no thread record and opens no log. */
+/* False within the guard. This needs no thread record and opens no log: wrappers use guard_begin.
+ */
 bool guard_enter(struct guard *guard);
+void guard_end(struct guard *guard);
+void guard_end_locked(struct guard *guard);
 
 /* Outside the guard, these are for a few steps that neither write nor touch errno. */
 void lock(void);
 void unlock(void);
 
-void guard_init(void);
 void guard_reset_after_fork(void);
 struct thread_info guard_thread_info(void);

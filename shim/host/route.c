@@ -2,8 +2,6 @@
  * nothing here may call libc, not even strcmp, other than to find the next dlsym. */
 #include "shim/host/route.h"
 
-#include "shim/wrap/lookup.h"
-
 #include <dlfcn.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -29,13 +27,4 @@ dlsym_function *route_next(void) {
     found = found ? found : own;
     atomic_store_explicit(&next, found, memory_order_relaxed);
     return found;
-}
-
-dlsym_function *route_dlsym(void *handle, const char *name) {
-    dlsym_function *next = route_next();
-    /* These two find our exported wrappers by themselves, where the loader's order says so. */
-    if (handle == RTLD_DEFAULT || handle == RTLD_NEXT || !name)
-        return next;
-    return name[0] == 'c' && name[1] == 'u' && name[2] >= 'A' && name[2] <= 'Z' ? lookup_symbol
-                                                                                : next;
 }

@@ -1,9 +1,7 @@
-/* Decides where a dlsym call goes. ARCH/dlsym.S asks, and then jumps there. */
+/* Finds the dlsym and dlopen that lie behind our own and other hooks. */
 #pragma once
 
 typedef void *dlsym_function(void *handle, const char *name);
-
-dlsym_function *route_dlsym(void *handle, const char *name);
 
 /* The dlsym that the program would have called without us. */
 dlsym_function *route_next(void);

@@ -1,13 +1,8 @@
 #include "shim/host/settings.h"
 
-#include "lib/common/suppressions.h"
-#include "shim/host/output.h"
-
-#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
-#include <sys/stat.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -15,7 +10,6 @@
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
 enum {
-    MAX_SUPPRESSIONS_SIZE = 16 << 20,
     FIRST_SPECIAL_SLURM_STEP = 1 << 30 /* batch and interactive steps, which run many programs */
 };
 
@@ -124,58 +118,6 @@ void settings_read(void) {
     name_run();
 }
 
-void settings_complain(void) {
-    int rank, local_rank;
-    for (const char *line = complaints, *end; (end = strchr(line, '\n')); line = end + 1)
-        output_complain(NULL, "%.*s (ignored)", (int)(end - line), line);
-    settings_ranks(&rank, &local_rank);
-    if (settings.devices_local_rank && local_rank == UNKNOWN)
-        output_complain("CTXSAN_DEVICES",
-                        "no launcher has given this process a local rank (ignored)");
-}
-
-/* Returns NULL, or why there is no text. */
-static const char *read_suppressions(const char *path, char **text, size_t *length) {
-    struct stat status;
-    if (stat(path, &status))
-        return output_error(errno);
-    if (S_ISFIFO(status.st_mode)) /* it would serve only one of the run's processes */
-        return "it is a pipe, not a file";
-    if (status.st_size > MAX_SUPPRESSIONS_SIZE)
-        return output_error(EFBIG);
-    size_t size = (size_t)status.st_size + 1;
-    if (!(*text = memory_get(size)))
-        return output_error(ENOMEM);
-    ssize_t count = output_read_file(path, *text, size);
-    *length = count < 0 ? 0 : (size_t)count;
-    return count < 0 ? output_error(errno) : NULL;
-}
-
-void settings_load_suppressions(struct model *model) {
-    const char *path = settings.suppressions;
-    if (!*path)
-        return;
-    char *text = NULL;
-    size_t length = 0;
-    const char *problem = read_suppressions(path, &text, &length);
-    size_t most = 1 + length / strlen("*:x");
-    if (problem || !(model->suppressions = memory_get(most * sizeof *model->suppressions))) {
-        output_complain(path, "cannot read suppressions: %s",
-                        problem ? problem : output_error(ENOMEM));
-        return;
-    }
-    struct suppression_reader reader;
-    struct suppression rule;
-    suppression_reader_init(&reader, text, length);
-    for (enum suppression_status read;
-         (read = suppression_read(&reader, &rule, &problem)) != SUPPRESSION_END;) {
-        if (read == SUPPRESSION_BAD)
-            output_complain(path, "line %u: %s (ignored)", rule.line, problem);
-        else if (model->suppression_count < most)
-            model->suppressions[model->suppression_count++] = rule;
-    }
-}
-
 void settings_ranks(int *rank, int *local_rank) {
     /* Innermost launcher first: torchrun may run under mpirun, and either under Slurm. */
     static const char *const names[][2] = {
@@ -189,4 +131,12 @@ void settings_ranks(int *rank, int *local_rank) {
         *rank = *rank == UNKNOWN ? number_of(names[i][0]) : *rank;
         *local_rank = *local_rank == UNKNOWN ? number_of(names[i][1]) : *local_rank;
     }
+}
+
+bool settings_are_plain(void) {
+    return !settings.trace && !settings.all_stacks;
+}
+
+const char *settings_complaints(void) {
+    return complaints;
 }

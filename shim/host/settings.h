@@ -8,9 +8,12 @@ extern struct options settings __attribute__((visibility("hidden")));
 /* At start-up, and silently. Fixes the paths and the run's name, for child processes too. */
 void settings_read(void);
 
-/* These speak to the user, so they wait for the first CUDA call. They need the lock. */
-void settings_complain(void);
-void settings_load_suppressions(struct model *model);
-
 /* UNKNOWN where no launcher says. */
 void settings_ranks(int *rank, int *local_rank);
+
+/* Whether binds may take a site cached at unwind_plain_place, and need no trace. A call under
+ * Python never has one there. */
+bool settings_are_plain(void);
+
+/* What was wrong with the variables, a line each. */
+const char *settings_complaints(void);

@@ -1,15 +1,19 @@
 #include "shim/session/session.h"
 
+#include "lib/model/threads.h"
 #include "lib/track/exit.h"
+#include "lib/track/threads.h"
+#include "shim/driver/driver.h"
+#include "shim/host/clock.h"
 #include "shim/host/dl_error.h"
 #include "shim/host/output.h"
 #include "shim/host/settings.h"
 #include "shim/session/header.h"
 #include "shim/session/log_file.h"
+#include "shim/session/user_settings.h"
 #include "shim/unwind/function_names.h"
 #include "shim/unwind/go.h"
 #include "shim/unwind/unwind.h"
-#include "shim/wrap/wrap.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -22,7 +26,9 @@
 #include <unistd.h>
 
 static _Atomic bool started;
-static struct timespec start;
+static pthread_key_t exit_key;
+static bool has_exit_key;
+static void (*_Atomic reset_in_child)(void);
 static struct stacks stacks;
 static char log_buffer[LOG_LINE_SIZE];
 
@@ -31,13 +37,6 @@ static struct {
     bool forked;
     struct event init, fork;
 } from_parent;
-
-int64_t clock_now(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME, &now);
-    int64_t passed = (now.tv_sec - start.tv_sec) * 1000000000 + now.tv_nsec - start.tv_nsec;
-    return passed < 0 ? 0 : passed;
-}
 
 static bool look_at_thread(struct thread_info *who) {
     if (!log_file_is_ours()) /* the tids are the parent's */
@@ -141,16 +140,35 @@ static void after_fork_in_child(void) {
     memory_abandon();
     stacks_abandon_tables(&stacks);
     log_file_abandon();
-    wrap_reset_after_fork();
+    if (reset_in_child)
+        reset_in_child();
     unwind_resume(true);
     guard_reset_after_fork();
     guard_end(&forking.guard);
 }
 
+/* Other keys' destructors may still pop or destroy, so let two rounds of them go first.
+ * ThreadSanitizer takes the thread down in the fourth. */
+static void at_thread_exit(void *value) {
+    if (++local.exit_rounds < 3) {
+        pthread_setspecific(exit_key, value);
+        return;
+    }
+    struct guard guard;
+    if (!local.self || !guard_enter(&guard))
+        return;
+    struct thread_info who = guard_thread_info();
+    lock();
+    local.self->who = who;
+    track_thread_end(&model, local.self, clock_now());
+    local.self = NULL;
+    guard_end_locked(&guard);
+}
+
 static void set_up(void) {
     settings_read();
     output_init();
-    guard_init();
+    has_exit_key = !pthread_key_create(&exit_key, at_thread_exit);
     pthread_atfork(before_fork, after_fork_in_parent, after_fork_in_child);
     on_exit(at_exit, NULL);
 }
@@ -171,7 +189,7 @@ __attribute__((constructor)) static void at_load(void) {
 static void open_session(bool go) {
     static const struct model_host host = {look_at_thread, function_name_find, on_error, clock_now};
     static const struct log_sink sink = {log_file_write, output_say};
-    clock_gettime(CLOCK_REALTIME, &start);
+    struct timespec start = clock_start();
     if (model.options) /* the parent's; its records stay as they are, shared with it */
         memset(&model, 0, sizeof model);
     model_init(&model, &settings, &stacks, &host, &sink, log_buffer);
@@ -186,7 +204,7 @@ static void open_session(bool go) {
     header_write(&model, &start, from_parent.forked);
 }
 
-void session_start(void) {
+static void session_start(void) {
     if (started)
         return;
     set_up_once();
@@ -196,4 +214,38 @@ void session_start(void) {
         open_session(go);
     started = true;
     unlock();
+}
+
+static struct thread *add_thread(void) {
+    if (!driver_attach())
+        return NULL;
+    session_start();
+    struct thread_info who = guard_thread_info();
+    lock();
+    struct thread *thread = thread_begin(&model, &who);
+    unlock();
+    if (thread && has_exit_key)
+        pthread_setspecific(exit_key, thread);
+    return thread;
+}
+
+bool guard_begin(struct guard *guard) {
+    if (!guard_enter(guard))
+        return false;
+    if (!local.self)
+        guard->thread = local.self = add_thread();
+    if (!local.self)
+        guard_end(guard);
+    return local.self;
+}
+
+bool guard_begin_locked(struct guard *guard) {
+    if (!guard_begin(guard))
+        return false;
+    lock();
+    return true;
+}
+
+void session_on_fork(void (*reset)(void)) {
+    reset_in_child = reset;
 }

@@ -1,10 +1,13 @@
-/* One process's run: start-up, the first CUDA call, fork and exit. */
+/* One process's run: start-up, the first CUDA call of the process and of each thread, fork, exit.
+ */
 #pragma once
 
-#include <stdint.h>
+#include "shim/host/guard.h"
 
-/* In the guard, without the lock. The first call sets up the model and opens the log. */
-void session_start(void);
+/* False when the call must pass unseen: within the guard, with no driver, or with no memory.
+ * The first one in a process opens the log. */
+bool guard_begin(struct guard *guard);
+bool guard_begin_locked(struct guard *guard);
 
-/* Nanoseconds since the session started, on CLOCK_REALTIME, which CUPTI's clock follows. */
-int64_t clock_now(void);
+/* What a forked child must call before anything else of ours. */
+void session_on_fork(void (*reset)(void));

@@ -178,10 +178,6 @@ uint32_t unwind_stack(struct caller caller, bool may_shorten) {
     return stack ? stack->id : 0;
 }
 
-bool settings_are_plain(void) {
-    return !settings.trace && !settings.all_stacks;
-}
-
 static bool is_under_python(const struct thread *thread, struct caller caller) {
     return RELAXED_LOAD(python_seen) &&
            site_cache_slot(&thread->sites, unwind_plain_place(caller, 0), UNDER_PYTHON)->place;
@@ -193,32 +189,4 @@ uintptr_t unwind_place(const struct thread *thread, struct caller caller, enum o
     uintptr_t place = unwind_plain_place(caller, op);
     /* Every line of a Python program reaches a binding by the same native frames. */
     return is_under_python(thread, caller) ? hash_mix(place, python_position()) | 1 : place;
-}
-
-stack_entry call_site_entry(struct thread *thread, struct caller caller, enum op op, uintptr_t tag,
-                            enum max_unwinds max_unwinds) {
-    uintptr_t place = unwind_place(thread, caller, op);
-    struct site site = place ? *site_cache_slot(&thread->sites, place, tag) : (struct site){0};
-    if (site.epoch >= max_unwinds)
-        return site.bound;
-    struct guard guard;
-    if (!guard_begin(&guard))
-        return entry_from(op, NULL);
-    uint32_t stack = unwind_stack(caller, max_unwinds != UNWIND_ALWAYS);
-    place = unwind_place(thread, caller, op); /* unwinding may have shown Python */
-    lock();
-    stack_entry bound = entry_from(op, stacks_find(model.stacks, stack));
-    if (place)
-        site_cache_store(&thread->sites,
-                         &(struct site){place, tag, bound | BOUND_REUSED, site.epoch + 1});
-    guard_end_locked(&guard);
-    return bound;
-}
-
-struct event call_site_event(const struct thread *thread, const struct call *call,
-                             stack_entry bound, int64_t time) {
-    struct event event = thread_event(thread, bound);
-    event.call = call->name;
-    event.time = time;
-    return event;
 }

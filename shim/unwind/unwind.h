@@ -17,22 +17,9 @@ uint32_t unwind_stack(struct caller caller, bool may_shorten);
 /* Lock-free. The cache's key for a call, or 0 if no stack may be reused. */
 uintptr_t unwind_place(const struct thread *thread, struct caller caller, enum op op);
 
-/* Whether binds may take a site cached at unwind_plain_place, and need no trace. A call under
- * Python never has one there. */
-bool settings_are_plain(void);
-
 static inline uintptr_t unwind_plain_place(struct caller caller, enum op op) {
     return (caller.address + op) ^ caller.stack << 44;
 }
-
-/* Outside the guard: the entry for a call from here, with no context. `tag` tells calls apart that
- * share a place, as all do under a binding. Lock-free unless it unwinds. */
-stack_entry call_site_entry(struct thread *thread, struct caller caller, enum op op, uintptr_t tag,
-                            enum max_unwinds max_unwinds);
-
-/* Under the lock: the event that an entry stands for. */
-struct event call_site_event(const struct thread *thread, const struct call *call,
-                             stack_entry bound, int64_t time);
 
 /* Around fork: waits for other threads to leave the unwinder, and keeps them out. */
 void unwind_pause(void);

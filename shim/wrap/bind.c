@@ -4,12 +4,18 @@
  *   lock-free  the same for Python, traces, deep stacks and green contexts that change threads
  *   the guard    a new site, a new epoch, or a fault
  */
-#include "lib/model/contexts.h"
+#include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
 #include "lib/track/binds.h"
+#include "shim/driver/driver.h"
+#include "shim/driver/entries.h"
 #include "shim/driver/queries.h"
+#include "shim/host/clock.h"
+#include "shim/host/guard.h"
 #include "shim/host/settings.h"
 #include "shim/session/session.h"
+#include "shim/unwind/unwind.h"
+#include "shim/wrap/call_site.h"
 #include "shim/wrap/wrap.h"
 
 #define HOT static inline __attribute__((always_inline))
@@ -51,22 +57,14 @@ static bool resolve(struct thread *thread, enum op op, uintptr_t handle, struct 
     return settled;
 }
 
-/* A handle that we never saw made is most often a primary that the runtime is about to retain.
- * Only one that is active, and cannot be a primary of ours, goes to the log as adopted. */
 static void introduce(uint32_t id, uintptr_t handle) {
     int ordinal = query_current_device(handle);
-    struct device *device = model_device(&model, ordinal);
-    if (!device)
+    if (!model_device(&model, ordinal))
         return;
     query_describe_device(ordinal);
     struct identity identity = query_identity(handle);
     lock();
-    struct context *context = context_by_id(&model, id);
-    if (context && context->adopted && !context->logged) {
-        context->device = ordinal;
-        if (!device->pending && !(device->primary && !device->primary->handle))
-            context_identify(&model, context, &identity);
-    }
+    track_introduce(&model, id, ordinal, &identity);
     unlock();
 }
 
@@ -74,15 +72,9 @@ static stack_entry adopt_if_unknown(struct thread *thread, uintptr_t handle, sta
     struct guard guard;
     if (!guard_begin_locked(&guard))
         return bound;
-    bool known = context_by_handle(&model, handle);
-    struct context *context = binds_adopt(&model, thread, handle, bound);
-    uint32_t id = context ? context->id : 0;
-    /* The driver took it, so something has converted it, as cuStreamGetCtx may. */
-    if (context && context->kind == CONTEXT_GREEN)
-        context->converted = true;
-    bound = context_entry(context, bound);
+    uint32_t id = track_unsettled_bind(&model, thread, handle, &bound);
     unlock();
-    if (!known && id)
+    if (id)
         introduce(id, handle);
     guard_end(&guard);
     return bound;
@@ -106,13 +98,8 @@ COLD int bind_slowly(enum entry entry, enum op op, uintptr_t handle, struct call
     trace(thread, op);
 
     struct guard guard;
-    bool shared = (bound & BOUND_WATCHED) && binds_find_sharer(&model, thread);
-    bool growing = op == OP_PUSH && binds_keep_growing(thread);
-    if ((shared || growing) && guard_begin_locked(&guard)) {
-        if (shared)
-            binds_check_sharing(&model, thread);
-        if (growing)
-            binds_report_growth(&model, thread);
+    if (track_bind_needs_check(&model, thread, bound) && guard_begin_locked(&guard)) {
+        track_check_bind(&model, thread, bound);
         guard_end_locked(&guard);
     }
     return result;
@@ -134,12 +121,8 @@ COLD int finish_pop(enum entry entry, enum op op, const uintptr_t *popped, struc
     bool done = result == RESULT_SUCCESS, empty = op == OP_POP && result == RESULT_INVALID_CONTEXT;
     bool unsure = empty || (done && popped && *popped != RELAXED_LOAD(top->handle));
     struct guard guard;
-    if ((empty || (done && op == OP_POP && binds_may_mismatch(top))) &&
-        guard_begin_locked(&guard)) {
-        if (empty)
-            binds_report_empty_pop(&model, thread, bound);
-        else
-            binds_check_pop(&model, thread, bound);
+    if ((empty || (done && op == OP_POP && slot_may_mismatch(top))) && guard_begin_locked(&guard)) {
+        track_check_pop(&model, thread, bound, empty);
         guard_end_locked(&guard);
     }
     /* A pop that comes too late for the driver still shows that its push was meant to be undone. */
@@ -226,11 +209,17 @@ WRAPPER(cuCtxPopCurrent_v2, (uintptr_t * context)) {
 static int get_slowly(uintptr_t *context);
 static int (*_Atomic get_current)(uintptr_t *) = get_slowly;
 
+static void reset_after_fork(void) {
+    get_current = get_slowly;
+}
+
 static int get_slowly(uintptr_t *context) {
     struct thread *thread = wrap_thread();
     int (*function)(uintptr_t *) = DRIVER_AS(ENTRY_cuCtxGetCurrent, uintptr_t *);
-    if (thread && !model.inherited)
+    if (thread && !model.inherited) {
+        session_on_fork(reset_after_fork);
         get_current = function;
+    }
     int result = function(context);
     if (result != RESULT_SUCCESS)
         wrap_failed(ENTRY_cuCtxGetCurrent, 0, CALLER, result);
@@ -239,8 +228,4 @@ static int get_slowly(uintptr_t *context) {
 
 WRAPPER(cuCtxGetCurrent, (uintptr_t * context)) {
     return RELAXED_LOAD(get_current)(context);
-}
-
-void wrap_reset_after_fork(void) {
-    get_current = get_slowly;
 }

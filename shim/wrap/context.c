@@ -1,10 +1,16 @@
 /* The calls that initialise CUDA and that make and end contexts. Each takes a look at the model
  * before the driver's call and another after it. */
-#include "lib/checks/rules.h"
+#include "lib/model/call_record.h"
 #include "lib/model/contexts.h"
+#include "lib/track/lifecycle.h"
 #include "lib/track/primary.h"
+#include "shim/driver/driver.h"
+#include "shim/driver/entries.h"
 #include "shim/driver/queries.h"
+#include "shim/host/clock.h"
+#include "shim/host/guard.h"
 #include "shim/session/session.h"
+#include "shim/wrap/call_site.h"
 #include "shim/wrap/wrap.h"
 
 struct wrapped {
@@ -72,16 +78,9 @@ static void identify(uint32_t id, uintptr_t handle) {
 }
 
 static void note_init(const struct event *event) {
-    int version = query_driver_version(), count = query_device_count();
+    int version = driver_version_number(), count = driver_device_count();
     lock();
-    if (!model.init.call) {
-        model.init = *event;
-        model.device_count = count;
-        model.driver_version = version;
-        log_begin_event(&model.log, "init", event);
-        log_number_or_null(&model.log, "driver_version", version, version != UNKNOWN);
-        log_end(&model.log);
-    }
+    lifecycle_initialised(&model, event, version, count);
     unlock();
 }
 
@@ -89,7 +88,7 @@ WRAPPER(cuInit, (unsigned flags)) {
     struct caller caller = CALLER;
     struct wrapped wrapped = WRAPPED(ENTRY_cuInit, 0);
     if (look_before(&wrapped, UNWIND_OFTEN))
-        rules_check_init(&model, &wrapped.call.event);
+        lifecycle_before_init(&model, &wrapped.call.event);
     int result = CALL_DRIVER(&wrapped, unsigned)(flags);
     if (look_after(&wrapped, result) && result == RESULT_SUCCESS)
         note_init(&wrapped.call.event);
@@ -101,7 +100,7 @@ static int create(enum entry entry, struct caller caller, uintptr_t device, uint
                   uintptr_t a1, uintptr_t a2, uintptr_t a3, uintptr_t a4) {
     struct wrapped wrapped = WRAPPED(entry, .device = (int)device);
     if (look_before(&wrapped, UNWIND_ALWAYS))
-        rules_check_context(&model, &wrapped.call.event, wrapped.call.device);
+        lifecycle_before_create(&model, &wrapped.call);
     int result = CALL_DRIVER(&wrapped, uintptr_t *, uintptr_t, uintptr_t, uintptr_t,
                              uintptr_t)(made, a1, a2, a3, a4);
     if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {

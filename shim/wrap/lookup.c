@@ -1,14 +1,27 @@
 #include "shim/wrap/lookup.h"
 
 #include "shim/driver/driver.h"
+#include "shim/driver/entries.h"
 #include "shim/host/guard.h"
 #include "shim/host/route.h"
+#include "shim/session/session.h"
 
 #include <dlfcn.h>
 
 enum {
     PER_THREAD_DEFAULT_STREAM = 2, /* a flag of cuGetProcAddress */
     MAX_GAPS = 256
+};
+
+#define ENTRY(symbol, ...) void address_of_##symbol(void) __asm__(#symbol);
+#define CUSTOM(symbol, ...) ENTRY(symbol)
+#include "shim/driver/entry_points.def"
+#undef ENTRY
+
+static void (*const entry_wrappers[ENTRY_COUNT])(void) = {
+#define ENTRY(symbol, ...) address_of_##symbol,
+#include "shim/driver/entry_points.def"
+#undef ENTRY
 };
 
 static bool in_one_object(const void *first, const void *second) {

@@ -4,7 +4,12 @@
  * are handles. Only a call that fails them, fails, or makes or frees something leaves the wrapper.
  */
 #include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
 #include "lib/track/uses.h"
+#include "shim/driver/driver.h"
+#include "shim/driver/entries.h"
+#include "shim/host/guard.h"
+#include "shim/wrap/resources.h"
 #include "shim/wrap/signatures.h"
 #include "shim/wrap/wrap.h"
 
@@ -25,7 +30,7 @@ INLINE void fast_check(struct fast_checks *fast_checks, enum role role, uintptr_
     }
     if (role >= ROLE_CONTEXT && role <= ROLE_STREAM && value > LAST_DEFAULT_STREAM)
         fast_checks->target = value;
-    if (role >= ROLE_CONTEXT && role < ROLE_POINTER)
+    if (role >= ROLE_CONTEXT && role < ROLE_MEMORY)
         fast_checks->maybe_dead |= model_maybe_dead(&model, value);
     fast_checks->maybe_dead |= role == ROLE_KERNEL_PARAMS || role == ROLE_COPY_PEER;
     fast_checks->event |= role == ROLE_EVENT;

@@ -1,6 +1,8 @@
 /* Any bytes as a log, through the reader and a format; or else as a baseline.
  * Run it from the top of the checkout. */
 #include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/commands/flags.h"
+#include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/formats/formats.h"
 
 #include <stdlib.h>

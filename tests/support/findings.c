@@ -127,7 +127,7 @@ static bool is_allowed(const struct clauses *clauses, const char *severity, cons
 static void expect_nothing_else(struct run *run, const struct clauses *clauses,
                                 const char *severity) {
     static const char *const names[] = {
-#define CHECK(id, name, highest, summary) name,
+#define CHECK(id, name, ...) name,
 #include "lib/common/checks.def"
 #undef CHECK
     };

@@ -3,6 +3,7 @@
 #include "lib/model/resources.h"
 #include "lib/model/threads.h"
 #include "lib/track/exit.h"
+#include "lib/track/threads.h"
 #include "lib/track/uses.h"
 #include "tests/unit/fixture.h"
 
@@ -20,8 +21,8 @@ Test(bounds, the_oldest_dead_are_forgotten) {
                          &(struct inputs){0}, &made, &added);
         destroy(thread, handle);
     }
-    cr_assert_eq(HASH_CNT(by_id, model.by_id), MAX_DEAD_CONTEXTS);
-    cr_assert_eq(HASH_COUNT(model.resources), MAX_DEAD_RESOURCES + 1);
+    cr_assert_eq(HASH_CNT(by_id, model.contexts.by_id), MAX_DEAD_CONTEXTS);
+    cr_assert_eq(HASH_COUNT(model.resources.by_handle), MAX_DEAD_RESOURCES + 1);
     cr_assert_null(context_by_handle(&model, 0x1000));
     cr_assert(resource_find(&model, last + 16)->dead);
     unsigned maybe_dead = 0;
@@ -50,7 +51,7 @@ Test(bounds, references_of_many_threads_can_still_be_given_back) {
     for (int i = 0; i < threads; i++) {
         struct thread *thread = new_thread();
         retain(thread, "libtorch.so", 1);
-        thread_end(&model, thread, 0);
+        track_thread_end(&model, thread, 0);
     }
     cr_assert_leq(model.devices[0].reference_records, 1025);
     struct thread *thread = new_thread();
@@ -67,7 +68,7 @@ static void retain_on_new_threads(int threads, int retains, int releases) {
             retain(thread, "libworker.so", 1);
         for (int j = 0; j < releases; j++)
             release(thread, "libworker.so");
-        thread_end(&model, thread, 0);
+        track_thread_end(&model, thread, 0);
     }
 }
 

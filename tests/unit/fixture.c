@@ -1,6 +1,7 @@
 #include "tests/unit/fixture.h"
 
 #include "lib/model/contexts.h"
+#include "lib/model/invariants.h"
 #include "lib/model/threads.h"
 #include "lib/track/primary.h"
 
@@ -61,6 +62,7 @@ void fixture_init(void) {
 }
 
 void fixture_free(void) {
+    model_check_invariants(&model);
     cJSON_Delete(records);
 }
 

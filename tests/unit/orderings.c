@@ -4,6 +4,7 @@
 #include "lib/model/event_cache.h"
 #include "lib/model/resources.h"
 #include "lib/track/primary.h"
+#include "lib/track/resources.h"
 #include "tests/unit/fixture.h"
 
 TestSuite(orderings, .init = fixture_init, .fini = fixture_free);
@@ -84,7 +85,9 @@ Test(orderings, another_thread_destroys_a_recent_event) {
     create(one, 0x1000);
     cr_assert(event_cache_add(&model, one, 0x2000, &event_create, 0));
     cr_assert_not(event_cache_remove(two, 0x2000));
-    resources_finish_free(&model, resource_free(&model, HANDLE_EVENT, 0x2000), false);
+    resources_finish_free(
+        &model, track_before_free(&model, &(struct call){.roles = {{0, ROLE_EVENT}}}, 0x2000),
+        false);
     destroy(one, 0x1000);
     cr_assert_null(resource_find(&model, 0x2000));
 }

@@ -8,7 +8,7 @@
 SHELL_SUITE(help);
 
 /* Each gives its own check's name, and the right one nothing above a note. */
-#define CHECK(id, name, severity, summary)                                                    \
+#define CHECK(id, name, severity, traits, summary)                                            \
     Test(help, examples_of_##id) {                                                            \
         setenv("CHECK", name, true);                                                          \
         expect_exactly("\"$ROOT/tests/viewer/run-example.sh\" $CHECK 1 && "                   \

@@ -46,17 +46,10 @@ FLAGS = {
     "RETRIED": r"^cuMem(Alloc(FromPool)?Async|FreeAsync|Pool)",
 }
 
-INPUTS = {
-    "CUcontext": "CONTEXT",
-    "CUgreenCtx": "GREEN",
-    "CUstream": "STREAM",
-    "CUevent": "EVENT",
-    "CUmodule": "MODULE",
-    "CUfunction": "FUNCTION",
-    "CUgraph": "GRAPH",
-    "CUgraphExec": "EXEC",
-    "CUgraphNode": "NODE",
-    "CUdeviceptr": "POINTER",
+HANDLES_TABLE = Path(__file__).resolve().parents[2] / "lib/common/handles.def"
+HANDLES = {name: kind for kind, name in re.findall(r'^HANDLE\((\w+), ".*", "(\w+)"\)', HANDLES_TABLE.read_text(), re.M)}
+
+INPUTS = HANDLES | {
     "const CUlaunchConfig*": "LAUNCH_CONFIG",
     "const CUDA_KERNEL_NODE_PARAMS*": "KERNEL_PARAMS",
     "const CUDA_KERNEL_NODE_PARAMS_v1*": "KERNEL_PARAMS",
@@ -65,13 +58,10 @@ INPUTS = {
     "const CUDA_MEMCPY3D_PEER*": "COPY_PEER",
 }
 
-OUTPUTS = {
-    "CUstream*": "NEW_STREAM",
-    "CUevent*": "NEW_EVENT",
-    "CUmodule*": "NEW_MODULE",
-    "CUfunction*": "NEW_FUNCTION",
-    "CUgraph*": "NEW_GRAPH",
-    "CUgraphExec*": "NEW_EXEC",
+# A pointer to one of these may be an input, or point to what no call here makes.
+NOT_ALWAYS_OUTPUTS = {"CONTEXT", "GREEN", "NODE", "MEMORY"}
+
+OUTPUTS = {f"{name}*": f"NEW_{kind}" for name, kind in HANDLES.items() if kind not in NOT_ALWAYS_OUTPUTS} | {
     "CUkernel*": "NEW_OTHER",
     "CUDA_KERNEL_NODE_PARAMS*": "NEW_OTHER",  # its first member is a function
     "CUDA_KERNEL_NODE_PARAMS_v1*": "NEW_OTHER",
@@ -86,8 +76,8 @@ SPECIAL: dict[str, dict[int, str]] = {
     "cuMemAllocHost": {0: "NEW_PINNED", 1: "SIZE"},
     "cuMemHostAlloc": {0: "NEW_PINNED", 1: "SIZE"},
     "cuMemHostRegister": {0: "REGISTERED", 1: "SIZE"},
-    "cuMemHostUnregister": {0: "POINTER"},
-    "cuMemFreeHost": {0: "POINTER"},
+    "cuMemHostUnregister": {0: "MEMORY"},
+    "cuMemFreeHost": {0: "MEMORY"},
     "cuMemAllocAsync": {0: "NEW_OTHER"},
     "cuMemAllocFromPoolAsync": {0: "NEW_OTHER"},
     "cuModuleEnumerateFunctions": {0: "NEW_FUNCTION", 1: "COUNT"},

@@ -2,7 +2,6 @@
  * The text of their source lines tells which of the two that is. */
 #include "tools/ctxsan/analyse/findings.h"
 
-#include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/source.h"
 #include "tools/ctxsan/util/files.h"
 

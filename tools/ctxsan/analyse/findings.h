@@ -15,9 +15,6 @@ const struct finding *findings_add(struct report *report, const struct finding *
 /* Orders the findings, and gives each its fingerprint. */
 void findings_finish(struct report *report);
 
-/* The stack of the event to blame; it may be empty. */
-const struct stack *finding_cause(struct report *report, const struct finding *finding);
-
 /* One function's faults of one check are a family. A fingerprint is that, a dash and a number. */
 uint64_t finding_family(struct report *report, const struct finding *finding);
 
@@ -32,3 +29,6 @@ bool baseline_apply(struct report *report, const char *path);
 /* Adds a file's rules. Complains of every bad line, and then returns false. */
 bool suppressions_load(struct report *report, const char *path);
 struct listed_suppression *suppressions_match(struct report *report, const struct finding *finding);
+
+/* Takes all of the steps above. Returns false after a complaint. */
+bool report_judge(struct report *report);

@@ -3,12 +3,6 @@
 
 #include <string.h>
 
-const struct stack *finding_cause(struct report *report, const struct finding *finding) {
-    return stack_resolve(&report->stacks, finding->events.count
-                                              ? finding->events.items[finding->cause].event.stack
-                                              : NULL);
-}
-
 /* The user's frame counts too: in a framework every fault has the same call site. */
 static uint64_t fold_key(struct report *report, const struct finding *finding) {
     const struct stack *cause = finding_cause(report, finding);

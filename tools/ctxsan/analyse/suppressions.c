@@ -10,7 +10,6 @@
 #include <string.h>
 
 enum {
-    MAX_SUPPRESSION_FILE = 1 << 20,
     MAX_NAMED_BAD_LINES = 10
 };
 
@@ -23,7 +22,7 @@ bool suppressions_load(struct report *report, const char *path) {
     *loaded = report;
 
     size_t size;
-    char *text = read_all(open(path, O_RDONLY | O_CLOEXEC), MAX_SUPPRESSION_FILE, &size);
+    char *text = read_all(open(path, O_RDONLY | O_CLOEXEC), MAX_SUPPRESSIONS_SIZE, &size);
     if (!text)
         return complain("%s: cannot read suppressions: %s", path,
                         errno == EFBIG ? "the file is larger than 1 MiB" : strerror(errno));

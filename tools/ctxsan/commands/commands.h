@@ -1,7 +1,7 @@
 /* Each takes the arguments from its own name on, and returns the exit status. */
 #pragma once
 
-#include "tools/ctxsan/report/request.h"
+#include "tools/ctxsan/commands/flags.h"
 
 int command_run(int count, char **arguments);
 int command_report(int count, char **arguments);
@@ -13,3 +13,5 @@ int follow(const struct request *request);
 
 /* Prints the help of the command called `name` and returns STATUS_CLEAN. */
 int print_help(const char *name);
+
+void print_overview(FILE *file);

@@ -2,6 +2,7 @@
 #include "tools/ctxsan/commands/commands.h"
 
 #include "tools/ctxsan/commands/launch.h"
+#include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/commands/preload.h"
 #include "tools/ctxsan/commands/probe.h"
 #include "tools/ctxsan/report/contexts.h"

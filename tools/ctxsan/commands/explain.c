@@ -8,14 +8,13 @@
 
 #include <string.h>
 
-#define CHECK(id, name, severity, summary) \
-    EMBED(explain_##id, "tools/ctxsan/commands/explain/" name ".md");
+#define CHECK(id, name, ...) EMBED(explain_##id, "tools/ctxsan/commands/explain/" name ".md");
 #include "lib/common/checks.def"
 #undef CHECK
 EMBED(explain_introduction, "tools/ctxsan/commands/explain/introduction.md");
 
 static const char *const texts[CHECK_COUNT] = {
-#define CHECK(id, name, severity, summary) explain_##id,
+#define CHECK(id, name, ...) explain_##id,
 #include "lib/common/checks.def"
 #undef CHECK
 };

@@ -1,4 +1,4 @@
-#include "tools/ctxsan/report/request.h"
+#include "tools/ctxsan/commands/flags.h"
 
 #include "lib/common/origin.h"
 #include "tools/ctxsan/util/json_read.h"

@@ -1,6 +1,7 @@
 /* report --follow. Each round reads the logs afresh, which keeps the reader free of state. */
 #include "tools/ctxsan/commands/commands.h"
 
+#include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/formats/text.h"
 #include "tools/ctxsan/read/log.h"

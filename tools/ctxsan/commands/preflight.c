@@ -1,5 +1,6 @@
 #include "tools/ctxsan/commands/preflight.h"
 
+#include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/report/report.h"
 #include "tools/ctxsan/util/files.h"
 

@@ -1,5 +1,6 @@
 #include "tools/ctxsan/commands/commands.h"
 
+#include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/commands/preflight.h"
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/read/log.h"

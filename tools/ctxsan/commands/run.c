@@ -1,6 +1,7 @@
 #include "tools/ctxsan/commands/commands.h"
 
 #include "tools/ctxsan/commands/launch.h"
+#include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/commands/preflight.h"
 #include "tools/ctxsan/commands/preload.h"
 #include "tools/ctxsan/formats/formats.h"

@@ -4,10 +4,6 @@
 #include "tools/ctxsan/report/report.h"
 #include "tools/ctxsan/util/json_write.h"
 
-enum {
-    REPORT_VERSION = 1
-};
-
 /* Writes the report as the settings ask, to `usual` unless they name a file.
  * Returns the exit status. */
 int report_write(struct report *report, FILE *usual);

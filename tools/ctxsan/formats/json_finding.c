@@ -1,6 +1,5 @@
 #include "tools/ctxsan/formats/json_parts.h"
 
-#include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/source.h"

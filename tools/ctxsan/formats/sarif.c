@@ -1,5 +1,4 @@
 /* SARIF 2.1.0, for code-scanning services. */
-#include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/source.h"

@@ -1,5 +1,4 @@
 /* --gen-suppressions: a rule for each finding, as narrow as it can be and still outlive edits. */
-#include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/util/unicode.h"

@@ -1,7 +1,6 @@
 /* One finding as text: its heading, its story and its help. */
 #include "tools/ctxsan/formats/text.h"
 
-#include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/source.h"
 
@@ -77,8 +76,7 @@ static void print_heading(const struct printer *out, const struct report *report
           checks[finding->check].name);
     print(out, STYLE_BOLD, ": %s", finding->message);
     /* Per process, these checks have the count in their message. */
-    bool counted = finding->check == CHECK_CONTEXT_LEAK || finding->check == CHECK_PRIMARY_LEAK ||
-                   finding->check == CHECK_CONTEXT_CHURN;
+    bool counted = checks[finding->check].counted;
     if (finding->count > finding->processes.count && !counted)
         print(out, STYLE_PLAIN, " (%" PRIu64 " times)", finding->count);
     print_newline(out);

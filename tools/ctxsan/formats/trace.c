@@ -1,5 +1,4 @@
 /* Chrome trace JSON, laid out as torch.profiler lays out its own so that the two line up. */
-#include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"

@@ -1,12 +1,9 @@
 /* Finding and reading logs; docs/log-format.md describes them. */
 #pragma once
 
+#include "lib/common/log_version.h"
 #include "tools/ctxsan/report/report.h"
 #include "tools/ctxsan/util/lines.h"
-
-enum {
-    LOG_VERSION = 1
-};
 
 /* A log whose header has been read. */
 struct log {

@@ -15,6 +15,10 @@
 #include "tools/ctxsan/symbols/stack.h"
 #include "tools/ctxsan/util/json_read.h"
 
+enum {
+    REPORT_VERSION = 1
+};
+
 struct thread {
     const char *name;
     uint64_t pthread;
@@ -204,12 +208,10 @@ struct report {
     struct map threads, folded, caveats_by_text, sources, suppression_files, suppression_matches;
 };
 
-/* Reads and judges the logs that `request` choose. After a complaint it returns NULL. */
-struct report *report_load(const struct request *request);
-
-/* The steps of report_load. */
 struct report *report_new(const struct request *request);
-bool report_judge(struct report *report);
+
+/* The stack of the event to blame; it may be empty. */
+const struct stack *finding_cause(struct report *report, const struct finding *finding);
 
 int report_status(const struct report *report);
 

@@ -13,12 +13,6 @@ enum format {
     FORMAT_SUPPRESSIONS
 };
 
-enum command {
-    COMMAND_RUN = 1,
-    COMMAND_REPORT = 2,
-    COMMAND_BOTH = COMMAND_RUN | COMMAND_REPORT
-};
-
 enum {
     MAX_SUPPRESSION_FILES = 32
 };
@@ -42,11 +36,3 @@ struct request {
     enum colour colour;
     bool notes, full_stacks;
 };
-
-void request_init(struct request *request);
-
-/* `arguments[0]` is the command's name. For `run`, each CTXSAN_* flag also sets its variable.
- * Complains and returns false on bad usage. */
-bool flags_parse(struct request *request, enum command command, int count, char **arguments);
-
-void flags_print(const struct printer *out, enum command command);

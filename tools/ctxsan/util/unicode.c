@@ -1,27 +1,16 @@
 #include "tools/ctxsan/util/unicode.h"
 
+#include "lib/common/utf8.h"
 #include "tools/ctxsan/util/pool.h"
 
 #include <string.h>
 
 uint32_t unicode_next(const char **text) {
-    static const uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-    const unsigned char *bytes = (const unsigned char *)(*text)++;
-    if (bytes[0] < 0x80)
-        return bytes[0];
-    uint32_t raw = RAW_BYTE_BASE + bytes[0];
-    if (bytes[0] < 0xC0 || bytes[0] > 0xF4)
-        return raw;
-    int length = bytes[0] >= 0xF0 ? 4 : bytes[0] >= 0xE0 ? 3 : 2;
-    uint32_t character = bytes[0] & (0x7FU >> length);
-    for (int i = 1; i < length; i++) {
-        if ((bytes[i] & 0xC0) != 0x80)
-            return raw;
-        character = character << 6 | (bytes[i] & 0x3F);
-    }
-    if (character < least[length] || character > 0x10FFFF || (character & ~0x7FFU) == 0xD800)
-        return raw;
-    *text += length - 1;
+    uint32_t character;
+    size_t length = utf8_decode(*text, &character);
+    if (!length)
+        return RAW_BYTE_BASE + (unsigned char)*(*text)++;
+    *text += length;
     return character;
 }
 
@@ -30,10 +19,7 @@ bool unicode_is_raw_byte(uint32_t character) {
 }
 
 bool unicode_is_inert(uint32_t character) {
-    if (character < 0xA0)
-        return character >= ' ' && character < 0x7F;
-    return !(character >= 0x2028 && character <= 0x202E) &&
-           !(character >= 0x2066 && character <= 0x2069) && !unicode_is_raw_byte(character);
+    return utf8_is_printable(character) && !unicode_is_raw_byte(character);
 }
 
 char *unicode_to_path(const char *text) {

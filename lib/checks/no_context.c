@@ -1,0 +1,48 @@
+/* Where the context is that this thread lacks: current on another thread, or else nowhere. */
+#include "lib/checks/failure_checks.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/print.h"
+#include "lib/findings/runtime_frames.h"
+#include "lib/findings/shared_events.h"
+#include "lib/model/call_record.h"
+#include "lib/model/contexts.h"
+#include "lib/model/shadow_stack.h"
+#include "lib/model/threads.h"
+
+static void add_elsewhere(struct finding *finding, const struct thread *thread) {
+    struct model *model = finding->model;
+    FOR_EACH_THREAD (model, other) {
+        if (other != thread && thread_depth(other) && thread_is_live(model, other)) {
+            finding_add_bound(finding, other, thread_top(other));
+            return;
+        }
+    }
+    struct context *newest = NULL;
+    for (struct context *context = model->contexts.by_id; context; context = context->by_id.next)
+        if (context->logged && !context_has_ended(context))
+            newest = context;
+    if (!thread->left)
+        finding_add_created(finding, newest);
+}
+
+void explain_no_context(struct model *model, struct thread *thread, const struct failure *failure) {
+    if (runtime_will_retry(model, failure->call, &failure->event))
+        return;
+    if (!thread->first_without_context)
+        thread->first_without_context = failure->event.stack;
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_NO_CONTEXT, SEVERITY_ERROR,
+                      thread->left ? entry_stack(thread->left) : thread->first_without_context))
+        return;
+    finding_add_event(&finding, "used", &failure->event, NULL);
+    bool emptied = finding_add_emptied(&finding, thread);
+    add_elsewhere(&finding, thread);
+    char label[THREAD_LABEL_SIZE];
+    finding_close(&finding,
+                  model->go ? "goroutines move between threads: call runtime.LockOSThread before "
+                              "binding the context"
+                  : emptied ? "keep the context current until this work is done, or push it again"
+                            : "contexts are current per thread: push or set one on this thread",
+                  "%s failed on thread %s, which has no current context", failure->event.call,
+                  thread_label(&thread->who, label));
+}

@@ -1,0 +1,57 @@
+#include "lib/checks/context_checks.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/shared_events.h"
+#include "lib/model/call_record.h"
+#include "lib/model/contexts.h"
+#include "lib/model/primary_refs.h"
+
+void report_refused_release(struct model *model, const struct lifecycle_call *call,
+                            const struct reference *own) {
+    struct device *device = &model->devices[call->device];
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_OVER_RELEASE, SEVERITY_ERROR, call->event.stack))
+        return;
+    finding_add_event(&finding, "released", &call->event, device->primary);
+    finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
+    /* Whoever still had a reference, or only cleans up at exit, is the victim. */
+    bool victim = own || model_is_exiting(model, &call->event);
+    if (victim)
+        finding_blame(&finding);
+    finding_add_event(&finding, "reset", &device->last_reset, device->primary);
+    if (victim && !device->last_release.call)
+        finding_blame(&finding);
+    finding_add_greens(&finding, call->device);
+    finding_add_created(&finding, device->primary);
+    finding_close(&finding, "release exactly once for each cuDevicePrimaryCtxRetain",
+                  "the driver refused a release of GPU %d's primary context by %s: %s",
+                  call->device, library_name(primary_refs_holder(model, &call->event)),
+                  device->greens ? "only green contexts hold it" : "no reference was left");
+}
+
+void report_unearned_release(struct model *model, const struct lifecycle_call *call) {
+    struct device *device = &model->devices[call->device];
+    const struct library *holder = primary_refs_holder(model, &call->event);
+    const struct reference *other = primary_refs_find_other(device, holder);
+    bool ends = other && device->count == 1 && primary_if_active(device);
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_OVER_RELEASE, ends ? SEVERITY_ERROR : SEVERITY_WARNING,
+                      call->event.stack))
+        return;
+    finding_add_event(&finding, "released", &call->event, device->primary);
+    if (primary_refs_holder(model, &device->last_release) == holder)
+        finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
+    if (other)
+        finding_add_event(&finding, "retained", &other->taken, device->primary);
+    else
+        finding_add_created(&finding, device->primary);
+    const char *help = "release only the references that this library retained";
+    if (ends)
+        finding_close(&finding, help,
+                      "%s held no reference, yet its release ended GPU %d's primary context "
+                      "under %s",
+                      library_name(holder), call->device, library_name(other->holder));
+    else
+        finding_close(&finding, help,
+                      "%s released GPU %d's primary context more often than it retained it",
+                      library_name(holder), call->device);
+}

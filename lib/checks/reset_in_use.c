@@ -1,0 +1,43 @@
+#include "lib/checks/use_checks.h"
+#include "lib/findings/findings.h"
+#include "lib/findings/shared_events.h"
+#include "lib/model/call_record.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/primary_refs.h"
+
+void report_refused_reset(struct model *model, const struct lifecycle_call *call) {
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_RESET_IN_USE, SEVERITY_ERROR, call->event.stack))
+        return;
+    finding_add_event(&finding, "reset", &call->event, model->devices[call->device].primary);
+    finding_add_greens(&finding, call->device);
+    finding_close(&finding, "destroy the device's green contexts first",
+                  "the driver refused to reset GPU %d's primary context while green contexts live",
+                  call->device);
+}
+
+void check_reset_in_use(struct model *model, const struct lifecycle_call *call,
+                        struct context *primary) {
+    const struct library *library = model_library(model, &call->event);
+    const struct reference *other = primary_refs_find_other(
+        &model->devices[call->device], primary_refs_holder(model, &call->event));
+    const struct resource *resource;
+    event_cache_flush_all(model);
+    DL_FOREACH (primary->resources, resource)
+        if (model_library(model, &resource->made) != library)
+            break;
+    struct finding finding;
+    if ((!other && !resource) ||
+        !finding_open(&finding, model, CHECK_RESET_IN_USE, SEVERITY_NOTE, call->event.stack))
+        return;
+    finding_add_event(&finding, "reset", &call->event, primary);
+    if (resource)
+        finding_add_made(&finding, resource);
+    if (other)
+        finding_add_event(&finding, "retained", &other->taken, primary);
+    finding_close(&finding, "leave resets to the program's owner, once its libraries are done",
+                  "%s reset GPU %d's primary context while %s held %s", library_name(library),
+                  call->device,
+                  library_name(resource ? model_library(model, &resource->made) : other->holder),
+                  resource ? "resources in it" : "a reference to it");
+}

@@ -1,0 +1,90 @@
+/* One side of a mismatch: a resource's context, or the current one if `resource` is NULL. */
+#include "lib/checks/use_checks.h"
+#include "lib/findings/findings.h"
+#include "lib/model/call_record.h"
+#include "lib/model/contexts.h"
+#include "lib/model/event_cache.h"
+#include "lib/model/resources.h"
+#include "lib/model/shadow_stack.h"
+
+struct party {
+    const struct resource *resource;
+    struct context *context;
+};
+
+static unsigned list_parties(struct model *model, struct thread *thread,
+                             const struct inputs *inputs, struct party parties[MAX_INPUTS + 1]) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < inputs->count; i++) {
+        const struct resource *resource = resource_find(model, inputs->items[i].handle);
+        struct context *context = resource ? context_by_id(model, resource->context) : NULL;
+        /* Memory may be used from any context. */
+        if (context && resource->kind == inputs->items[i].kind && resource->kind != HANDLE_MEMORY)
+            parties[count++] = (struct party){resource, context};
+    }
+    struct context *current = context_of_slot(model, thread_top(thread));
+    if (current && !inputs->target && count == 1)
+        parties[count++] = (struct party){NULL, current};
+    return count;
+}
+
+/* Blames the call that took this thread away from the context that the handle needs. */
+static void add_switch(struct finding *finding, struct thread *thread, const struct party *one,
+                       const struct party *other) {
+    struct stack_slot *top = thread_top(thread);
+    struct context *current = context_of_slot(finding->model, top);
+    if (current != one->context && current != other->context)
+        return;
+    struct context *needed = current == one->context ? other->context : one->context;
+    struct event left = thread_event(thread, thread->left);
+    if (thread_depth(thread) < MAX_SLOTS && entry_op(thread->left) == OP_POP &&
+        context_of_slot(finding->model, top + 1) == needed) {
+        finding_add_event(finding, "popped", &left, needed);
+        finding_blame(finding);
+        finding_add_bound(finding, thread, top);
+    } else {
+        finding_add_bound(finding, thread, top);
+        finding_blame(finding);
+    }
+}
+
+static void report_mismatch(struct model *model, struct thread *thread,
+                            const struct failure *failure, const struct party *one,
+                            const struct party *other) {
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_WRONG_CONTEXT, SEVERITY_ERROR,
+                      (uint64_t)one->context->created.stack << 32 |
+                          entry_stack(RELAXED_LOAD(thread_top(thread)->bound))))
+        return;
+    finding_cite(&finding, one->context);
+    finding_add_event(&finding, "used", &failure->event, NULL);
+    add_switch(&finding, thread, one, other);
+    finding_add_made(&finding, one->resource);
+    if (other->resource)
+        finding_add_made(&finding, other->resource);
+    finding_add_created(&finding, one->context);
+    finding_add_created(&finding, other->context);
+    finding_close(&finding, "make and use handles that go together under the same context",
+                  "%s failed with %s: its %s, made by %s, belongs to context #%u, but %s%s %s "
+                  "context #%u",
+                  failure->event.call, result_name(failure->result),
+                  handle_kind_names[one->resource->kind],
+                  library_name(model_library(model, &one->resource->made)), one->context->id,
+                  other->resource ? "its " : "the thread",
+                  other->resource ? handle_kind_names[other->resource->kind] : "",
+                  other->resource ? "belongs to" : "was in", other->context->id);
+}
+
+void explain_wrong_context(struct model *model, struct thread *thread,
+                           const struct failure *failure) {
+    event_cache_flush_all(model);
+    struct party parties[MAX_INPUTS + 1];
+    unsigned count = list_parties(model, thread, &failure->inputs, parties);
+    for (unsigned i = 1; i < count; i++) {
+        if (context_resource_owner(model, parties[0].context) !=
+            context_resource_owner(model, parties[i].context)) {
+            report_mismatch(model, thread, failure, &parties[0], &parties[i]);
+            return;
+        }
+    }
+}

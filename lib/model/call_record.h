@@ -1,0 +1,33 @@
+/* One call of the driver, as a wrapper hands it to `track` and the checks. */
+#pragma once
+
+#include "lib/model/model.h"
+
+/* One driver call that makes or ends a context, as the wrapper saw it. */
+struct lifecycle_call {
+    struct thread *thread;
+    struct event event;
+    uintptr_t handle;
+    int device;
+    int result;
+    int64_t cost;
+    uint32_t context;  /* carried from the model's first look to its second */
+    bool checked;      /* likewise */
+    bool still_active; /* after a release, the driver says that the primary is */
+};
+
+enum destroyer {
+    BY_DESTROY,
+    BY_DETACH,
+    BY_GREEN_DESTROY
+};
+
+/* One that failed. */
+struct failure {
+    const struct call *call;
+    struct inputs inputs;
+    int result;
+    bool about_work; /* false for calls on contexts themselves, which have checks of their own */
+    uintptr_t dead_pointer; /* an input that lies in a dead allocation, and in no live one */
+    struct event event;
+};

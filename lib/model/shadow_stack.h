@@ -1,0 +1,70 @@
+/* A thread's shadow of the driver's context stack. Nothing here needs the lock, and the inline
+ * functions are the hot path. */
+#pragma once
+
+#include "lib/model/model.h"
+
+/* From this depth on, a push is checked for a stack that keeps growing. */
+enum {
+    DEEP_STACK = 32
+};
+
+/* The call that an entry of this thread stands for. */
+struct event thread_event(const struct thread *thread, stack_entry bound);
+
+/* For any depth. After a pop that returns true the new top is not known. */
+void thread_push_deep(struct thread *thread, uintptr_t handle, stack_entry bound);
+bool thread_pop_deep(struct thread *thread, stack_entry bound);
+
+/* A set that may take a context from another library, or give it back. */
+void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound);
+
+/* Another thread on which this thread's current context is current too. */
+struct thread *thread_find_sharer(struct model *model, struct thread *thread);
+
+/* How many slots the same stack pushed as pushed slot `depth`; 0 if no push opened that one. */
+unsigned thread_times_pushed(const struct thread *thread, unsigned depth);
+
+/* After a push: is the stack deep, and much of it from this same call? */
+bool thread_keeps_growing(const struct thread *thread);
+
+/* May popping this slot be a mismatch? If so, check it before thread_pop. */
+bool slot_may_mismatch(const struct stack_slot *slot);
+
+static inline unsigned thread_depth(const struct thread *thread) {
+    return atomic_load_explicit(&thread->depth, memory_order_acquire);
+}
+
+static inline struct stack_slot *thread_top(struct thread *thread) {
+    return &thread->slots[thread_depth(thread)];
+}
+
+static inline void slot_bind(struct stack_slot *slot, uintptr_t handle, stack_entry bound) {
+    RELAXED_STORE(slot->bound, bound);
+    RELAXED_STORE(slot->handle, handle);
+}
+
+/* `depth` is the thread's, and below MAX_SLOTS. */
+static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t handle,
+                               stack_entry bound) {
+    struct stack_slot *slot = &thread->slots[depth + 1];
+    slot_bind(slot, handle, bound);
+    RELAXED_STORE(slot->pushed, bound);
+    atomic_store_explicit(&thread->depth, depth + 1, memory_order_release);
+}
+
+/* `depth` is the thread's, not 0, and nothing is hidden. */
+static inline void thread_pop(struct thread *thread, unsigned depth, stack_entry bound) {
+    thread->left = bound;
+    atomic_store_explicit(&thread->depth, depth - 1, memory_order_release);
+}
+
+static inline void thread_set(struct thread *thread, uintptr_t handle, stack_entry bound) {
+    struct stack_slot *top = thread_top(thread);
+    /* The empty slot's library is 0, which no other entry has. */
+    bool foreign = (RELAXED_LOAD(top->bound) ^ bound) & (BOUND_LIBRARY | BOUND_DISPLACES);
+    if (__builtin_expect(foreign, 0))
+        thread_replace(thread, handle, bound);
+    else
+        slot_bind(top, handle, bound);
+}

@@ -1,0 +1,12 @@
+/* Calls that hand out or free what a context owns. */
+#pragma once
+
+#include "lib/model/resources.h"
+
+/* `handle` is one of the call's outputs. False without memory. */
+bool track_made(struct model *model, struct thread *thread, const struct call *call,
+                const struct inputs *inputs, const struct outputs *outputs, uintptr_t handle,
+                const struct event *made, int64_t cupti_id);
+
+/* Before a call that frees or unloads `first`. resources_finish_free must follow. */
+struct freed track_before_free(struct model *model, const struct call *call, uintptr_t first);

@@ -1,0 +1,12 @@
+#include "lib/track/threads.h"
+
+#include "lib/checks/stack_checks.h"
+#include "lib/model/threads.h"
+#include "lib/model/trace.h"
+
+void track_thread_end(struct model *model, struct thread *thread, int64_t time) {
+    check_left_pushed(model, thread, LEFT_AT_THREAD_END);
+    atomic_store(&thread->depth, 0);
+    trace_add_locked(model, thread, OP_EXIT, time);
+    thread_retire(model, thread);
+}

@@ -1,0 +1,128 @@
+#include "shim/wrap/resources.h"
+
+#include "lib/model/event_cache.h"
+#include "lib/track/resources.h"
+#include "lib/track/uses.h"
+#include "shim/driver/cupti.h"
+#include "shim/driver/queries.h"
+#include "shim/session/session.h"
+#include "shim/wrap/call_site.h"
+
+struct freed wrap_before_free(enum entry entry, uintptr_t first) {
+    if (!local.ready || local.locked)
+        return (struct freed){0};
+    lock();
+    struct freed freed = track_before_free(&model, &entries[entry], first);
+    unlock();
+    return freed;
+}
+
+void wrap_after_free(struct freed freed, uintptr_t first, int result) {
+    /* A graph outlives its context, though it can no longer be instantiated. */
+    bool outlived = result == RESULT_SUCCESS && model_maybe_dead(&model, first);
+    if (!(freed.records || outlived) || !local.ready || local.locked)
+        return;
+    lock();
+    resources_finish_free(&model, freed, result_is_refusal(result));
+    if (outlived)
+        resource_revive(&model, first);
+    unlock();
+}
+
+/* A getter hands out the same handle again and again, as often as once a launch. */
+static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t handle) {
+    if (handle_is_checked(&model, thread, handle, CHECKED_KNOWN))
+        return true;
+    lock();
+    const struct resource *resource = resource_find(&model, handle);
+    bool known = resource && !resource->dead && resource->kind == kind;
+    if (known && kind == HANDLE_FUNCTION)
+        handle_set_checked(&model, thread, handle, CHECKED_KNOWN);
+    unlock();
+    return known;
+}
+
+static void record(struct thread *thread, const struct call *call, const struct inputs *inputs,
+                   const struct outputs *outputs, uintptr_t handle, stack_entry bound) {
+    enum handle_kind kind = outputs->kind;
+    int64_t cupti_id = UNKNOWN;
+    struct guard guard;
+    /* Now, since by the time that a finding cites it, it is dead. */
+    if (cupti_knows(kind) && guard_begin(&guard)) {
+        cupti_id = cupti_resource_id(kind, handle);
+        guard_end(&guard);
+    }
+    lock();
+    struct event made = call_site_event(thread, call, bound, TIME_UNKNOWN);
+    bool enough_memory = track_made(&model, thread, call, inputs, outputs, handle, &made, cupti_id);
+    unlock();
+    if (!enough_memory && guard_begin_locked(&guard)) {
+        model_out_of_memory(&model);
+        guard_end_locked(&guard);
+    }
+}
+
+/* Events are made too often to unwind for. A library makes its events along with its memory,
+ * though, so after an allocation from another stack they get a new one. */
+static void record_event(struct thread *thread, const struct call *call, uintptr_t handle,
+                         struct caller caller) {
+    stack_entry bound = call_site_entry(
+        thread, caller, 0, call_site_tag(thread, call) + thread->last_made, UNWIND_ONCE);
+    if (!event_cache_add(&model, thread, handle, call, bound))
+        record(thread, call, &(struct inputs){0}, &(struct outputs){.kind = HANDLE_EVENT}, handle,
+               bound);
+}
+
+static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
+                       struct caller caller, const struct outputs *outputs, uintptr_t handle) {
+    if ((call->flags & CALL_QUERY) && is_on_record(thread, outputs->kind, handle))
+        return;
+    bool part = outputs->kind == HANDLE_FUNCTION || outputs->kind == HANDLE_NODE;
+    stack_entry bound = call_site_of(thread, call, caller, part ? UNWIND_ONCE : UNWIND_OFTEN);
+    if (!part)
+        thread->last_made = entry_stack(bound);
+    record(thread, call, inputs, outputs, handle, bound);
+}
+
+/* An enumeration is told how much room there is, and does not say how much it used. */
+static size_t count_filled(enum entry entry, const uintptr_t *arguments, size_t room) {
+    bool module = entry == ENTRY_cuModuleEnumerateFunctions;
+    if (!module && entry != ENTRY_cuLibraryEnumerateKernels)
+        return room;
+    struct guard guard;
+    if (!guard_begin(&guard))
+        return 0;
+    size_t count = module ? query_function_count(arguments[2]) : query_kernel_count(arguments[2]);
+    guard_end(&guard);
+    return count < room ? count : room;
+}
+
+static void record_outputs(struct thread *thread, enum entry entry, const uintptr_t *arguments,
+                           struct caller caller) {
+    const struct call *call = &entries[entry];
+    struct outputs outputs = call_outputs(call, arguments);
+    outputs.count = count_filled(entry, arguments, outputs.count);
+    struct inputs inputs;
+    if (outputs.kind != HANDLE_OTHER)
+        call_inputs(call, arguments, &inputs);
+    for (size_t i = 0; i < outputs.count; i++) {
+        uintptr_t handle = outputs.handles[i];
+        if (outputs.kind != HANDLE_OTHER) {
+            record_one(thread, call, &inputs, caller, &outputs, handle);
+        } else if (model_maybe_dead(&model, handle) &&
+                   !handle_is_checked(&model, thread, handle, CHECKED_SOUND)) {
+            lock();
+            resource_revive(&model, handle);
+            unlock();
+        }
+    }
+}
+
+void wrap_made(struct thread *thread, enum entry entry, const uintptr_t *arguments,
+               struct caller caller) {
+    const struct call *call = &entries[entry];
+    if (call->roles[0].role == ROLE_NEW_EVENT)
+        record_event(thread, call, *(const uintptr_t *)arguments[call->roles[0].index], caller);
+    else
+        record_outputs(thread, entry, arguments, caller);
+}

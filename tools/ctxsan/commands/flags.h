@@ -1,0 +1,18 @@
+/* From the command line to a request. */
+#pragma once
+
+#include "tools/ctxsan/report/request.h"
+
+enum command {
+    COMMAND_RUN = 1,
+    COMMAND_REPORT = 2,
+    COMMAND_BOTH = COMMAND_RUN | COMMAND_REPORT
+};
+
+void request_init(struct request *request);
+
+/* `arguments[0]` is the command's name. For `run`, each CTXSAN_* flag also sets its variable.
+ * Complains and returns false on bad usage. */
+bool flags_parse(struct request *request, enum command command, int count, char **arguments);
+
+void flags_print(const struct printer *out, enum command command);
