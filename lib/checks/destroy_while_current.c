@@ -28,6 +28,7 @@ static void look(struct model *model, struct thread *thread, const struct contex
         struct holder holder = {.thread = thread, .on_top = depth == from};
         slot_bind(&holder.slot, RELAXED_LOAD(thread->slots[depth].handle),
                   RELAXED_LOAD(thread->slots[depth].bound));
+        RELAXED_STORE(holder.slot.label, RELAXED_LOAD(thread->slots[depth].label));
         if (context_of_slot(model, &holder.slot) != context)
             continue;
         if (thread_is_live(model, thread) && holders->count++ < THREADS_SHOWN)

@@ -10,3 +10,5 @@ void explain_fork(struct model *model, const struct failure *failure);
 bool explain_unconverted(struct model *model, const struct failure *failure);
 
 void explain_no_context(struct model *model, struct thread *thread, const struct failure *failure);
+
+void report_unexplained(struct model *model, struct thread *thread, const struct failure *failure);

@@ -13,7 +13,7 @@ void check_mismatched_pop(struct model *model, struct thread *thread, stack_entr
     if (!expected || !actual || (!orphaned && expected->handle == actual->handle) ||
         !finding_open(&finding, model, CHECK_MISMATCHED_POP, SEVERITY_NOTE, entry_stack(bound)))
         return;
-    struct event pop = thread_event(thread, bound), push = thread_event(thread, pushed);
+    struct event pop = thread_event_now(thread, bound), push = thread_event(thread, pushed);
     finding_add_event(&finding, "popped", &pop, actual);
     if (orphaned)
         finding_add_event(&finding, "destroyed and popped", &thread->orphaned_by, expected);

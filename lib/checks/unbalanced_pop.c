@@ -8,7 +8,7 @@ void report_empty_pop(struct model *model, struct thread *thread, stack_entry bo
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_UNBALANCED_POP, SEVERITY_WARNING, entry_stack(bound)))
         return;
-    struct event event = thread_event(thread, bound);
+    struct event event = thread_event_now(thread, bound);
     finding_add_event(&finding, "popped", &event, NULL);
     finding_add_emptied(&finding, thread);
     finding.cause = 0;

@@ -11,6 +11,7 @@ static void report_push(struct model *model, struct thread *thread, unsigned dep
     if (!finding_open(&finding, model, CHECK_UNBALANCED_PUSH, severity, entry_stack(pushed)))
         return;
     struct event event = thread_event(thread, pushed);
+    event.label = RELAXED_LOAD(thread->slots[depth].pushed_label);
     struct context *context = context_by_id(model, entry_context(pushed));
     finding_add_event(&finding, "pushed", &event, context);
     if (depth > 1)

@@ -2,5 +2,6 @@
 #pragma once
 
 enum {
-    LOG_VERSION = 1
+    OLDEST_LOG_VERSION = 1,
+    LOG_VERSION = 2
 };

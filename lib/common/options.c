@@ -157,14 +157,15 @@ static const char *parse_ON_ERROR(struct options *options, struct word value) {
 }
 
 static const char *parse_CUPTI(struct options *options, struct word value) {
-    bool keyword = is(value, "auto") || is_on(value) || is_off(value);
+    bool keyword = is(value, "auto") || is(value, "eager") || is_on(value) || is_off(value);
     bool path =
         memchr(value.start, '/', value.length) || memmem(value.start, value.length, ".so", 3);
     if (keyword)
         options->cupti_path[0] = '\0';
     else if (!path || parse_path(options->cupti_path, value))
-        return "auto, off, or a library's path";
+        return "auto, eager, off, or a library's path";
     options->cupti_off = is_off(value);
+    options->cupti_eager = !keyword || is(value, "eager");
     return NULL;
 }
 
@@ -184,11 +185,31 @@ static const char *parse_STACK_DEPTH(struct options *options, struct word value)
     return NULL;
 }
 
-static const char *parse_TRACE(struct options *options, struct word value) {
+static const char *parse_switch(bool *target, struct word value) {
     if (!is_on(value) && !is_off(value))
         return "1, true, yes, on, 0, false, no or off";
-    options->trace = is_on(value);
+    *target = is_on(value);
     return NULL;
+}
+
+static const char *parse_TRACE(struct options *options, struct word value) {
+    return parse_switch(&options->trace, value);
+}
+
+static const char *parse_BRIEF(struct options *options, struct word value) {
+    return parse_switch(&options->brief, value);
+}
+
+static const char *parse_FAULTS(struct options *options, struct word value) {
+    int choice = is_off(value) ? FAULTS_OFF : CHOOSE(value, "off", "suspects", "exact");
+    if (choice < 0)
+        return "off, suspects or exact";
+    options->faults = choice;
+    return NULL;
+}
+
+static const char *parse_LABEL(struct options *options, struct word value) {
+    return copy(options->label, sizeof options->label, value) ? NULL : "a text of up to 511 bytes";
 }
 
 static const char *parse_MAX_LOG(struct options *options, struct word value) {
@@ -258,6 +279,7 @@ static const char *(*const parsers[OPTION_COUNT])(struct options *, struct word)
 void options_init(struct options *options) {
     *options = (struct options){.dir = "ctxsan-reports",
                                 .verbosity = VERBOSITY_NORMAL,
+                                .faults = FAULTS_SUSPECTS,
                                 .stack_depth = 64,
                                 .max_log = 64 << 20,
                                 .devices = UINT64_MAX,

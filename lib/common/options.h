@@ -32,6 +32,12 @@ enum on_error {
     ON_ERROR_TRAP
 };
 
+enum faults {
+    FAULTS_OFF,
+    FAULTS_SUSPECTS,
+    FAULTS_EXACT
+};
+
 enum {
     FORBID_INIT = 1,
     FORBID_CONTEXT = 2,
@@ -42,6 +48,7 @@ enum {
     MAX_STACK_DEPTH = 256,
     MAX_DEVICES = 64,
     MAX_RUN_NAME = 200,
+    MAX_LABEL = 511,
     OPTION_COMPLAINT_SIZE = 1024
 };
 
@@ -50,7 +57,9 @@ struct options {
     char run[MAX_RUN_NAME + 1];  /* empty: not set */
     char suppressions[PATH_MAX]; /* empty: none */
     char cupti_path[PATH_MAX];   /* empty: auto, or off */
-    bool cupti_off;
+    char label[MAX_LABEL + 1];
+    bool cupti_off, cupti_eager, brief;
+    enum faults faults;
     bool overridden[CHECK_COUNT];
     enum severity override[CHECK_COUNT];
     enum verbosity verbosity;

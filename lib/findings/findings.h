@@ -8,32 +8,12 @@
  */
 #pragma once
 
-#include "lib/model/model.h"
+#include "lib/findings/finding.h"
 
-enum {
-    MAX_FINDING_EVENTS = 10,
-    MAX_CITED = 4
-};
-
-struct finding {
-    struct model *model;
-    struct fold *fold;
-    enum check check;
-    enum severity severity;
-    unsigned event_count, context_count, resource_count, cause;
-    struct finding_event {
-        char role[48];
-        struct event event;
-        uint32_t context;
-    } events[MAX_FINDING_EVENTS];
-    struct context *contexts[MAX_CITED];
-    const struct resource *resources[MAX_CITED];
-    const char *help;
-    char message[512];
-};
-
-/* False when the check is off, or this is a repeat, which is then counted. Findings of one check
- * and severity fold when they have the same `key`: as a rule, their cause's stack. */
+/* False when the check is off. Findings of one check and severity fold when they have the same
+ * `key`: as a rule, their cause's stack. Each story of a fold is logged, since a suppression or a
+ * label may concern only one, but the user is told once. A finding that is opened must be closed.
+ */
 bool finding_open(struct finding *finding, struct model *model, enum check check,
                   enum severity severity, uint64_t key);
 
@@ -48,8 +28,29 @@ void finding_add_ended(struct finding *finding, struct context *context);
 void finding_add_made(struct finding *finding, const struct resource *resource);
 void finding_cite(struct finding *finding, struct context *context);
 
+/* A line of text, shown under the event added last, and under the whole story. */
+void finding_detail(struct finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void finding_remark(struct finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+
+/* More JSON, as `"key":value`, for the event added last and for the finding. The report passes it
+ * on. Program text must go through finding_quote, whose result lasts until the finding is closed.
+ */
+void finding_event_field(struct finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+void finding_field(struct finding *finding, const char *format, ...)
+    __attribute__((format(printf, 2, 3)));
+const char *finding_quote(const char *text);
+
 void finding_close(struct finding *finding, const char *help, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
 
 /* Writes the counts that the log is behind on. */
 void findings_flush(struct model *model);
+
+/* Findings opened from now on explain this failure, and carry its result. NULL ends that. */
+void findings_attend_to(struct model *model, const struct failure *failure);
+
+/* Counts a failure toward a finding that was closed earlier, whose ID the thread then had. */
+void finding_repeat(struct model *model, uint32_t id);

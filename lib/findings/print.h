@@ -1,7 +1,7 @@
 /* A finding as the shim prints it: function names from symbol tables, but no source lines. */
 #pragma once
 
-#include "lib/findings/findings.h"
+#include "lib/findings/finding.h"
 
 enum {
     FUNCTION_NAME_SIZE = 256,

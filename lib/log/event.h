@@ -20,5 +20,6 @@ struct event {
     int64_t time;
     struct thread_info who;
     uint32_t stack;
+    uint32_t label; /* 0: none */
     bool reused;
 };

@@ -1,5 +1,7 @@
 #include "lib/log/log.h"
 
+#include "lib/log/labels.h"
+
 #include <inttypes.h>
 
 static const char *const kind_names[LOG_LAST_WORD] = {"trace", "records", "findings"};
@@ -68,6 +70,7 @@ void log_event(struct log *log, const struct event *event) {
     log_number_or_null(log, "stack", event->stack, stack && stack->logged_in == log->generation);
     if (event->reused)
         log_flag(log, "reused", true);
+    label_add_fields(&log->line, event->label);
 }
 
 void log_begin(struct log *log, enum log_priority priority, const char *type) {

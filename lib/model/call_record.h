@@ -25,7 +25,10 @@ enum destroyer {
 /* One that failed. */
 struct failure {
     const struct call *call;
+    const uintptr_t *arguments; /* all of them; NULL for a call on contexts themselves */
     struct inputs inputs;
+    const char *driver_log; /* what the driver logged about it, or NULL */
+    bool explained; /* by the thread's latest finding, raised before the call or beside it */
     int result;
     bool about_work; /* false for calls on contexts themselves, which have checks of their own */
     uintptr_t dead_pointer; /* an input that lies in a dead allocation, and in no live one */

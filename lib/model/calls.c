@@ -4,15 +4,6 @@
 
 #include <cuda.h>
 
-// clang-format off
-#define RESULTS(X) \
-    X(INVALID_VALUE) X(NOT_INITIALIZED) X(DEINITIALIZED) X(NO_DEVICE) X(INVALID_CONTEXT) \
-    X(INVALID_HANDLE) X(CONTEXT_IS_DESTROYED) X(HOST_MEMORY_NOT_REGISTERED) X(NOT_PERMITTED) \
-    X(NOT_SUPPORTED) X(STREAM_CAPTURE_UNSUPPORTED)
-// clang-format on
-
-#define AGREES(name) _Static_assert((int)RESULT_##name == (int)CUDA_ERROR_##name, #name);
-RESULTS(AGREES)
 _Static_assert(offsetof(CUlaunchConfig, hStream) == LAUNCH_CONFIG_STREAM_OFFSET, "hStream");
 
 const char *const handle_kind_names[HANDLE_KIND_COUNT] = {
@@ -20,17 +11,6 @@ const char *const handle_kind_names[HANDLE_KIND_COUNT] = {
 #include "lib/common/handles.def"
 #undef HANDLE
 };
-
-const char *result_name(int result) {
-#define NAME(name)      \
-    case RESULT_##name: \
-        return "CUDA_ERROR_" #name;
-    switch (result) {
-        RESULTS(NAME)
-    default:
-        return "an error";
-    }
-}
 
 bool result_is_refusal(int result) {
     switch (result) {

@@ -1,38 +1,34 @@
 /* What the model knows of a driver function: a row of shim/driver/entry_points.def. */
 #pragma once
 
-#include <stdbool.h>
+#include "lib/common/results.h"
+
 #include <stddef.h>
 #include <stdint.h>
 
-/* The driver's results that the checks read; calls.c holds them to cuda.h. */
 enum {
-    RESULT_SUCCESS = 0,
-    RESULT_INVALID_VALUE = 1,
-    RESULT_NOT_INITIALIZED = 3,
-    RESULT_DEINITIALIZED = 4,
-    RESULT_NO_DEVICE = 100,
-    RESULT_INVALID_CONTEXT = 201,
-    RESULT_INVALID_HANDLE = 400,
-    RESULT_CONTEXT_IS_DESTROYED = 709,
-    RESULT_HOST_MEMORY_NOT_REGISTERED = 713,
-    RESULT_NOT_PERMITTED = 800,
-    RESULT_NOT_SUPPORTED = 801,
-    RESULT_STREAM_CAPTURE_UNSUPPORTED = 900
-};
-
-enum {
-    CALL_QUERY = 1 << 0,      /* its failure is a probe */
-    CALL_WORK = 1 << 1,       /* it needs the current context, unless given a stream or context */
-    CALL_RUNS = 1 << 2,       /* a kernel or a copy */
-    CALL_CLEANUP = 1 << 3,    /* it gives something back */
-    CALL_FREES = 1 << 4,      /* it ends its first handle */
-    CALL_RETRIED = 1 << 5,    /* the runtime tries it first, and binds a context if it fails */
-    CALL_PER_THREAD = 1 << 6, /* the _ptsz or _ptds form */
-    CALL_UNLOADS = 1 << 7,    /* it ends a CUlibrary, with its functions in every context */
-    CALL_PEER = 1 << 8,       /* it works in several contexts */
-    CALL_MAKES = 1 << 9,      /* it hands out handles */
-    CALL_PAGEABLE = 1 << 10   /* its pointers may be to any host memory */
+    CALL_QUERY = 1 << 0,       /* its failure is a probe */
+    CALL_WORK = 1 << 1,        /* it needs the current context, unless given a stream or context */
+    CALL_RUNS = 1 << 2,        /* a kernel or a copy */
+    CALL_CLEANUP = 1 << 3,     /* it gives something back */
+    CALL_FREES = 1 << 4,       /* it ends its first handle */
+    CALL_RETRIED = 1 << 5,     /* the runtime tries it first, and binds a context if it fails */
+    CALL_PER_THREAD = 1 << 6,  /* the _ptsz or _ptds form */
+    CALL_UNLOADS = 1 << 7,     /* it ends a CUlibrary, with its functions in every context */
+    CALL_PEER = 1 << 8,        /* it works in several contexts */
+    CALL_MAKES = 1 << 9,       /* it hands out handles */
+    CALL_PAGEABLE = 1 << 10,   /* its pointers may be to any host memory */
+    CALL_LAUNCHES = 1 << 11,   /* a kernel or a graph */
+    CALL_ORDERS = 1 << 12,     /* it records an event, or has work wait for one */
+    CALL_WAITS = 1 << 13,      /* its success may prove that earlier work is done */
+    CALL_BLOCKS = 1 << 14,     /* it may not return until the GPU has done earlier work */
+    CALL_BUILDS = 1 << 15,     /* it changes which kernels a graph or graph exec has */
+    CALL_CAPTURES = 1 << 16,   /* it begins, ends or steers a stream capture */
+    CALL_SHARES = 1 << 17,     /* it exports, opens or closes an IPC handle */
+    CALL_CALLS_BACK = 1 << 18, /* it is given a host function */
+    CALL_SETS_UP = 1 << 19,    /* it sets a primary's flags, or divides a GPU */
+    CALL_CONFIGURES = 1 << 20, /* it sets a kernel's attribute, or finds a global */
+    CALL_HOLDS = 1 << 21       /* it takes or gives back memory */
 };
 
 enum handle_kind {
@@ -114,6 +110,12 @@ static inline uintptr_t call_launch_stream(uintptr_t config) {
     return config ? *(const uintptr_t *)(config + LAUNCH_CONFIG_STREAM_OFFSET) : 0;
 }
 
+/* Programs ask in order to find out, and expect some questions to fail. An export is no question.
+ */
+static inline bool call_is_probe(const struct call *call) {
+    return (call->flags & (CALL_QUERY | CALL_SHARES)) == CALL_QUERY;
+}
+
 static inline bool call_destroys_stream(const struct call *call) {
     return (call->flags & CALL_FREES) && call->roles[0].role == ROLE_STREAM;
 }
@@ -126,7 +128,6 @@ bool call_part_inputs(const struct call *call, const uintptr_t *arguments, unsig
 
 struct outputs call_outputs(const struct call *call, const uintptr_t *arguments);
 uintptr_t inputs_first(const struct inputs *inputs, enum handle_kind kind);
-const char *result_name(int result);
 
 /* Whether a free that gave this result left its handle alive. Shutdown and the errors of earlier
  * kernels do not count: the program has done its part, and can do no more. */

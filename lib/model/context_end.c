@@ -2,6 +2,7 @@
 
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
+#include "lib/model/holdings.h"
 #include "lib/model/resources.h"
 
 void context_discard(struct model *model, struct context *context) {
@@ -36,6 +37,7 @@ void context_end(struct model *model, struct context *context, const struct even
     context->end_cost = cost;
     if (HASH_HOLDS(by_handle, context))
         model_count_dead(model, context->handle, +1);
+    holdings_end_context(model, context);
     resources_end_context(model, context);
     model_advance(model);
 

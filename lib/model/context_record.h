@@ -75,3 +75,8 @@ struct context_table {
     unsigned dead_count;
     uint32_t last_id, last_reference_id;
 };
+
+/* What a thread has done with contexts. */
+struct thread_contexts {
+    uint64_t serial; /* unlike its tid, no other thread ever has it */
+};

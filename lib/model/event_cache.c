@@ -21,7 +21,7 @@ static void flush(struct model *model, const struct thread *thread, struct cache
 
 void event_cache_flush_thread(struct model *model, struct thread *thread) {
     for (unsigned i = 0; i < EVENT_CACHE_SLOTS; i++)
-        flush(model, thread, &thread->event_cache[i]);
+        flush(model, thread, &thread->resources.event_cache[i]);
 }
 
 void event_cache_flush_handle(struct model *model, uintptr_t handle) {

@@ -6,7 +6,8 @@
 #include "lib/model/shadow_stack.h"
 
 static inline struct cached_event *event_cache_slot(struct thread *thread, uintptr_t handle) {
-    return &thread->event_cache[((handle * 0x9e3779b97f4a7c15ULL) >> 48) % EVENT_CACHE_SLOTS];
+    return &thread->resources
+                .event_cache[((handle * 0x9e3779b97f4a7c15ULL) >> 48) % EVENT_CACHE_SLOTS];
 }
 
 /* Lock-free. False if the event must go to the table. */

@@ -53,3 +53,10 @@ void model_count_dead(struct model *model, uintptr_t handle, int change) {
     if (count != UINT8_MAX) /* a slot that overflowed stays suspect */
         RELAXED_STORE(*slot, (uint8_t)(count + change));
 }
+
+void model_follow(struct model *model, enum follower follower, unsigned flags) {
+    RELAXED_STORE(model->follows[follower], flags);
+    for (follower = 0; follower < FOLLOWER_COUNT; follower++)
+        flags |= RELAXED_LOAD(model->follows[follower]);
+    RELAXED_STORE(model->followed, flags);
+}

@@ -29,13 +29,31 @@ enum {
     MAYBE_DEAD_SLOTS = 1 << 16
 };
 
+enum follower {
+#define FOLLOWER(name, flags) FOLLOWER_##name,
+#include "lib/model/followers.def"
+#undef FOLLOWER
+    FOLLOWER_COUNT
+};
+
 /* What the model needs of the process around it. All are called under the lock. */
 struct model_host {
     /* Refreshes the thread's name. False if it is gone without our having seen it end. */
     bool (*look_at_thread)(struct thread_info *who);
     bool (*function_name)(const struct frame *frame, char *name, size_t size);
+    struct thread *(*this_thread)(void); /* NULL if it has no record */
     void (*on_error)(void);
     int64_t (*now)(void);
+};
+
+/* The latest failed call, which the log may be behind on. */
+struct failure_history {
+    struct event event;
+    int result;
+    uint32_t finding;
+    bool logged;
+    unsigned records; /* written lately */
+    int64_t counted_at;
 };
 
 struct model {
@@ -43,10 +61,12 @@ struct model {
     _Alignas(64) _Atomic uint64_t epoch;
     _Atomic unsigned idle_contexts; /* alive, with no kernel or copy yet */
     _Atomic unsigned dead_allocations;
+    _Atomic unsigned followed; /* all of `follows` */
     _Atomic bool shut_down;
     _Atomic bool any_dead; /* until then, spares a call the cache misses in `maybe_dead` */
     bool inherited;        /* a forked child of a process that had initialised CUDA */
     struct thread *_Atomic threads;
+    _Atomic unsigned follows[FOLLOWER_COUNT];
 
     _Alignas(64) const struct options *options;
     struct model_host host;
@@ -56,7 +76,19 @@ struct model {
     struct context_table contexts;
     struct resource_table resources;
     struct event init, fork;
-    struct fold *folds;
+    struct findings *findings;
+    struct failure_history failures;
+
+    /* Each is made by its own file when first needed. */
+    struct launches *_Atomic launches;
+    struct graphs *graphs;
+    struct captures *captures;
+    struct ipc *ipc;
+    struct callbacks *callbacks;
+    struct configured *configured;
+    struct holdings *holdings;
+    struct status *status;
+
     uint64_t found[SEVERITY_COUNT], suppressed, printed;
     struct suppression *suppressions;
     size_t suppression_count;
@@ -74,6 +106,10 @@ struct model {
 void model_init(struct model *model, const struct options *options, struct stacks *stacks,
                 const struct model_host *host, const struct log_sink *sink, char *log_buffer);
 void model_advance(struct model *model);
+
+/* From now on the follower also sees the calls that have any of these flags, which slows them. */
+void model_follow(struct model *model, enum follower follower, unsigned flags);
+
 void model_out_of_memory(struct model *model);
 struct device *model_device(struct model *model, int ordinal); /* NULL out of range */
 struct stack *model_stack(const struct model *model, const struct event *event);

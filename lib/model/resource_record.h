@@ -36,3 +36,8 @@ struct resource_table {
     bool has_library_parts; /* some resource may be from_library */
     struct resource anchor; /* keeps uthash from freeing its table with the last event */
 };
+
+struct thread_resources {
+    struct cached_event event_cache[EVENT_CACHE_SLOTS];
+    uint32_t last_made; /* the stack of its latest allocation or stream */
+};

@@ -45,6 +45,8 @@ void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound) 
         bound = handle == RELAXED_LOAD(top->handle) ? old : bound | BOUND_DISPLACES;
     }
     slot_bind(top, handle, bound);
+    if (bound != old)
+        RELAXED_STORE(top->label, RELAXED_LOAD(thread->label));
 }
 
 struct thread *thread_find_sharer(struct model *model, struct thread *thread) {
@@ -75,4 +77,10 @@ bool slot_may_mismatch(const struct stack_slot *slot) {
     return (pushed & BOUND_ORPHANED) ||
            (entry_op(pushed) == OP_PUSH &&
             entry_context(pushed) != entry_context(RELAXED_LOAD(slot->bound)));
+}
+
+struct event thread_event_now(const struct thread *thread, stack_entry bound) {
+    struct event event = thread_event(thread, bound);
+    event.label = RELAXED_LOAD(thread->label);
+    return event;
 }

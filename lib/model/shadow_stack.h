@@ -9,8 +9,11 @@ enum {
     DEEP_STACK = 32
 };
 
-/* The call that an entry of this thread stands for. */
+/* The call that an entry of this thread stands for. It has no label: the entry may be old. */
 struct event thread_event(const struct thread *thread, stack_entry bound);
+
+/* The same for a call that the thread is in. */
+struct event thread_event_now(const struct thread *thread, stack_entry bound);
 
 /* For any depth. After a pop that returns true the new top is not known. */
 void thread_push_deep(struct thread *thread, uintptr_t handle, stack_entry bound);
@@ -50,6 +53,8 @@ static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t 
     struct stack_slot *slot = &thread->slots[depth + 1];
     slot_bind(slot, handle, bound);
     RELAXED_STORE(slot->pushed, bound);
+    RELAXED_STORE(slot->label, RELAXED_LOAD(thread->label));
+    RELAXED_STORE(slot->pushed_label, RELAXED_LOAD(thread->label));
     atomic_store_explicit(&thread->depth, depth + 1, memory_order_release);
 }
 
@@ -63,8 +68,10 @@ static inline void thread_set(struct thread *thread, uintptr_t handle, stack_ent
     struct stack_slot *top = thread_top(thread);
     /* The empty slot's library is 0, which no other entry has. */
     bool foreign = (RELAXED_LOAD(top->bound) ^ bound) & (BOUND_LIBRARY | BOUND_DISPLACES);
-    if (__builtin_expect(foreign, 0))
+    if (__builtin_expect(foreign, 0)) {
         thread_replace(thread, handle, bound);
-    else
-        slot_bind(top, handle, bound);
+        return;
+    }
+    slot_bind(top, handle, bound);
+    RELAXED_STORE(top->label, RELAXED_LOAD(thread->label));
 }

@@ -1,8 +1,11 @@
 /* What the model keeps of a thread: its shadow of the driver's context stack, and its caches. */
 #pragma once
 
+#include "lib/model/context_record.h"
 #include "lib/model/resource_record.h"
 #include "lib/model/site_cache.h"
+#include "lib/model/status_record.h"
+#include "lib/model/stream_record.h"
 
 enum {
     MAX_SLOTS = 64,
@@ -14,12 +17,14 @@ struct stack_slot {
     _Atomic uintptr_t handle;
     _Atomic stack_entry pushed; /* what opened this slot; a set replaces only `bound` */
     stack_entry displaced;
+    _Atomic uint32_t label, pushed_label; /* that held at `bound` and at `pushed` */
 };
 
 struct thread {
     _Atomic unsigned depth; /* slots[0] stays empty */
     unsigned hidden;        /* entries beyond MAX_SLOTS, of which only the top one is known */
     stack_entry left;       /* the latest pop, or destroy that popped */
+    _Atomic uint32_t label; /* that holds now */
     struct site_cache sites;
     uint64_t checked_epoch;
     struct trace *trace;
@@ -27,11 +32,16 @@ struct thread {
     stack_entry orphan;          /* the push that a destroy popped */
     struct stack_slot slots[MAX_SLOTS + 1];
     uintptr_t checked[CHECKED_SLOTS]; /* handles found sound in checked_epoch */
-    struct cached_event event_cache[EVENT_CACHE_SLOTS];
     struct thread_info who;
     struct event orphaned_by;
     uint32_t first_without_context; /* a stack */
-    uint32_t last_made;             /* the stack of its latest allocation or stream */
+    unsigned findings;              /* how many its calls have raised, repeats included */
+    uint32_t last_finding;          /* the ID of the latest, or 0 if it is not in the log */
+    struct thread_contexts contexts;
+    struct thread_resources resources;
+    struct thread_streams streams;
+    struct thread_status status;
+    struct launch_ring *launches;
     bool live;
     struct thread *next_free;
 };

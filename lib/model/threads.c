@@ -18,7 +18,9 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
     model->free_threads = thread->next_free;
     thread->who = *who;
     thread->live = true;
-    thread->hidden = thread->last_made = thread->first_without_context = 0;
+    thread->hidden = thread->resources.last_made = thread->first_without_context = 0;
+    thread->contexts = (struct thread_contexts){0};
+    thread->streams = (struct thread_streams){0};
     thread->left = thread->orphan = thread->checked_epoch = 0;
     slot_bind(&thread->slots[1], 0, 0);
     trace_begin(model, thread);

@@ -33,7 +33,7 @@ static void note_green_binder(struct model *model, struct context *green, int ti
 bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle,
                    stack_entry *bound) {
     struct context *context = context_by_handle(model, handle);
-    struct event event = thread_event(thread, *bound);
+    struct event event = thread_event_now(thread, *bound);
     /* The runtime binds only primaries, so this is one that has taken a dead context's address. */
     if (context_has_ended(context) && context->kind != CONTEXT_PRIMARY &&
         runtime_frames_of(model, &event).from_runtime) {
@@ -62,7 +62,7 @@ static struct context *adopt(struct model *model, struct thread *thread, uintptr
     struct context *context = context_by_handle(model, handle);
     if (context)
         return context;
-    struct event event = thread_event(thread, bound);
+    struct event event = thread_event_now(thread, bound);
     event.time = model->host.now();
     context = context_add(model, CONTEXT_CREATED, UNKNOWN, handle, &event, 0);
     if (context)

@@ -1,12 +1,15 @@
 #include "lib/track/exit.h"
 
 #include "lib/checks/stack_checks.h"
+#include "lib/findings/finding.h"
 #include "lib/findings/findings.h"
 #include "lib/leaks/summary.h"
+#include "lib/model/failure_history.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/threads.h"
 #include "lib/model/trace.h"
+#include "lib/track/memory.h"
 
 static void report_fault(void *user, const struct summary_fault *fault) {
     struct model *model = user;
@@ -102,6 +105,8 @@ void track_exit(struct model *model, struct thread *thread, int status) {
         primary_refs_flush(model, ordinal);
     trace_flush_all(model);
     findings_flush(model);
+    failure_history_flush(model);
+    track_memory_exit(model);
     log_write_losses(&model->log);
     log_begin(&model->log, LOG_LAST_WORD, "exit");
     log_number(&model->log, "time", model->host.now());

@@ -2,29 +2,43 @@
 
 #include "lib/checks/failure_checks.h"
 #include "lib/checks/use_checks.h"
+#include "lib/findings/findings.h"
 #include "lib/findings/runtime_frames.h"
 #include "lib/model/contexts.h"
+#include "lib/model/failure_history.h"
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/track/callbacks.h"
+#include "lib/track/captures.h"
+#include "lib/track/configured.h"
+#include "lib/track/ipc.h"
+#include "lib/track/launches.h"
+#include "lib/track/memory.h"
+#include "lib/track/setup.h"
+
+/* Results that answer a question, whoever asks it. */
+static bool is_answer(int result) {
+    return result == RESULT_NOT_READY || result == RESULT_PEER_ACCESS_ALREADY_ENABLED;
+}
+
+/* Results that no probe expects. */
+static bool is_never_expected(int result) {
+    return result_is_sticky(result) || result == RESULT_NOT_PERMITTED ||
+           result == RESULT_OUT_OF_MEMORY ||
+           (result >= RESULT_STREAM_CAPTURE_UNSUPPORTED &&
+            result <= RESULT_STREAM_CAPTURE_WRONG_THREAD);
+}
 
 bool failure_matters(struct model *model, const struct call *call, int result) {
-    bool query = call->flags & CALL_QUERY;
-    switch (result) {
-    case RESULT_NOT_INITIALIZED:
-        return model->inherited;
-    case RESULT_DEINITIALIZED:
+    if (is_answer(result))
+        return false;
+    if (result == RESULT_DEINITIALIZED) {
         RELAXED_STORE(model->shut_down, true);
         return call->flags & CALL_CLEANUP;
-    case RESULT_INVALID_VALUE:
-        return !query && RELAXED_LOAD(model->dead_allocations);
-    case RESULT_HOST_MEMORY_NOT_REGISTERED:
-    case RESULT_INVALID_CONTEXT:
-    case RESULT_INVALID_HANDLE:
-    case RESULT_CONTEXT_IS_DESTROYED:
-        return !query;
-    default:
-        return false;
     }
+    if (result == RESULT_NOT_INITIALIZED && model->inherited)
+        return true;
+    return !call_is_probe(call) || is_never_expected(result);
 }
 
 static const struct resource *dead_input(const struct model *model, const struct inputs *inputs,
@@ -66,18 +80,69 @@ static bool needed_current(struct model *model, const struct inputs *inputs) {
     return !inputs->target || (named && named->state == CONTEXT_ALIVE);
 }
 
-void failure_explain(struct model *model, struct thread *thread, const struct failure *failure) {
+static bool may_be_about_a_context(const struct failure *failure) {
+    int result = failure->result;
+    return result == RESULT_INVALID_VALUE || result == RESULT_HOST_MEMORY_NOT_REGISTERED ||
+           result == RESULT_INVALID_CONTEXT || result == RESULT_INVALID_HANDLE ||
+           result == RESULT_CONTEXT_IS_DESTROYED;
+}
+
+static void explain_by_context(struct model *model, struct thread *thread,
+                               const struct failure *failure) {
     int result = failure->result;
     if (result == RESULT_DEINITIALIZED)
         explain_shutdown(model, failure);
-    else if (result == RESULT_NOT_INITIALIZED)
+    else if (result == RESULT_NOT_INITIALIZED && model->inherited)
         explain_fork(model, failure);
-    else if (explain_unconverted(model, failure) || !failure->about_work ||
-             explain_death(model, thread, failure))
+    else if (!may_be_about_a_context(failure) || explain_unconverted(model, failure) ||
+             !failure->about_work || explain_death(model, thread, failure))
         return;
     else if (result == RESULT_INVALID_CONTEXT && !thread_depth(thread) &&
              needed_current(model, &failure->inputs))
         explain_no_context(model, thread, failure);
     else if (result == RESULT_INVALID_HANDLE || result == RESULT_INVALID_CONTEXT)
         explain_wrong_context(model, thread, failure);
+}
+
+/* The runtime binds and revives primaries by itself, and then tries again. */
+static bool never_reaches_the_user(struct model *model, const struct failure *failure) {
+    switch (failure->result) {
+    case RESULT_NOT_INITIALIZED:
+        return call_is_probe(failure->call);
+    case RESULT_INVALID_CONTEXT:
+    case RESULT_CONTEXT_IS_DESTROYED:
+        return runtime_will_retry(model, failure->call, &failure->event);
+    default:
+        return false;
+    }
+}
+
+static bool explain_by_kind(struct model *model, struct thread *thread,
+                            const struct failure *failure) {
+    return track_callback_failure(model, thread, failure) ||
+           track_sticky_failure(model, thread, failure) ||
+           track_capture_failure(model, thread, failure) ||
+           track_ipc_failure(model, thread, failure) ||
+           track_setup_failure(model, thread, failure) ||
+           track_configured_failure(model, thread, failure) ||
+           track_memory_failure(model, thread, failure);
+}
+
+void failure_explain(struct model *model, struct thread *thread, const struct failure *failure) {
+    unsigned before = thread->findings;
+    findings_attend_to(model, failure);
+    bool explained = failure->explained || explain_by_kind(model, thread, failure);
+    if (!explained) {
+        explain_by_context(model, thread, failure);
+        explained = thread->findings != before;
+    }
+    bool counts = failure->result != RESULT_DEINITIALIZED &&
+                  (thread->findings != before || !never_reaches_the_user(model, failure));
+    if (counts && !explained)
+        report_unexplained(model, thread, failure);
+    findings_attend_to(model, NULL);
+    if (counts)
+        failure_history_add(model, &failure->event, failure->result,
+                            failure->explained || thread->findings != before ? thread->last_finding
+                                                                             : 0);
 }

@@ -53,6 +53,10 @@ static bool look_at_thread(struct thread_info *who) {
     return true;
 }
 
+static struct thread *this_thread(void) {
+    return local.self;
+}
+
 static void on_error(void) {
     local.saw_error = true;
 }
@@ -187,7 +191,8 @@ __attribute__((constructor)) static void at_load(void) {
 }
 
 static void open_session(bool go) {
-    static const struct model_host host = {look_at_thread, function_name_find, on_error, clock_now};
+    static const struct model_host host = {look_at_thread, function_name_find, this_thread,
+                                           on_error, clock_now};
     static const struct log_sink sink = {log_file_write, output_say};
     struct timespec start = clock_start();
     if (model.options) /* the parent's; its records stay as they are, shared with it */

@@ -86,7 +86,7 @@ COLD int bind_slowly(enum entry entry, enum op op, uintptr_t handle, struct call
     bool settled = thread && handle && resolve(thread, op, handle, caller, &bound);
     int result = DRIVER_AS(entry, uintptr_t)(handle);
     if (result != RESULT_SUCCESS)
-        wrap_failed(entry, handle, caller, result);
+        wrap_failed(entry, handle, caller, result, !settled && model_maybe_dead(&model, handle));
     if (result != RESULT_SUCCESS || !thread || !handle)
         return result;
     if (!settled)
@@ -106,7 +106,7 @@ COLD int bind_slowly(enum entry entry, enum op op, uintptr_t handle, struct call
 }
 
 COLD int bind_failed(enum entry entry, uintptr_t handle, struct caller caller, int result) {
-    wrap_failed(entry, handle, caller, result);
+    wrap_failed(entry, handle, caller, result, false);
     return result;
 }
 
@@ -134,8 +134,8 @@ COLD int finish_pop(enum entry entry, enum op op, const uintptr_t *popped, struc
     }
     if (done)
         trace(thread, op);
-    else if (!empty)
-        wrap_failed(entry, 0, caller, result);
+    else
+        wrap_failed(entry, 0, caller, result, empty);
     return result;
 }
 
@@ -204,8 +204,9 @@ WRAPPER(cuCtxPopCurrent_v2, (uintptr_t * context)) {
     return pop(ENTRY_cuCtxPopCurrent_v2, context);
 }
 
-/* cuCtxGetCurrent has nothing to tell, except in a forked child, where the runtime's work fails in
- * it. Anywhere else the wrapper becomes a jump to the driver. */
+/* cuCtxGetCurrent has nothing to tell, except in a forked child or a callback, where the runtime's
+ * work fails in it. Until there can be one, the wrapper becomes a jump to the driver. */
+static _Atomic bool watched;
 static int get_slowly(uintptr_t *context);
 static int (*_Atomic get_current)(uintptr_t *) = get_slowly;
 
@@ -216,16 +217,23 @@ static void reset_after_fork(void) {
 static int get_slowly(uintptr_t *context) {
     struct thread *thread = wrap_thread();
     int (*function)(uintptr_t *) = DRIVER_AS(ENTRY_cuCtxGetCurrent, uintptr_t *);
-    if (thread && !model.inherited) {
+    if (thread && !model.inherited && !watched && RELAXED_LOAD(get_current) == get_slowly) {
         session_on_fork(reset_after_fork);
         get_current = function;
+        if (watched)
+            get_current = get_slowly;
     }
     int result = function(context);
     if (result != RESULT_SUCCESS)
-        wrap_failed(ENTRY_cuCtxGetCurrent, 0, CALLER, result);
+        wrap_failed(ENTRY_cuCtxGetCurrent, 0, CALLER, result, false);
     return result;
 }
 
 WRAPPER(cuCtxGetCurrent, (uintptr_t * context)) {
     return RELAXED_LOAD(get_current)(context);
+}
+
+void wrap_watch_get_current(void) {
+    watched = true;
+    get_current = get_slowly;
 }

@@ -1,15 +1,12 @@
 /* Any driver call that leaves the contexts as they are: what it uses, and why it failed. */
-#include "lib/model/call_record.h"
-#include "lib/model/resources.h"
-#include "lib/track/binds.h"
-#include "lib/track/failures.h"
 #include "lib/track/uses.h"
-#include "shim/driver/queries.h"
+#include "shim/driver/driver.h"
 #include "shim/host/clock.h"
 #include "shim/host/guard.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
-#include "shim/wrap/resources.h"
+#include "shim/wrap/follow.h"
+#include "shim/wrap/signatures.h"
 #include "shim/wrap/wrap.h"
 
 struct thread *wrap_first_call(void) {
@@ -17,15 +14,6 @@ struct thread *wrap_first_call(void) {
     if (guard_begin(&guard))
         guard_end(&guard);
     return local.ready;
-}
-
-void wrap_sync_with_driver(struct thread *thread) {
-    uintptr_t current;
-    if (!query_current(&current))
-        return;
-    lock();
-    track_sync_with_driver(&model, thread, current);
-    unlock();
 }
 
 static __attribute__((noinline)) bool check_uses(struct thread *thread, const struct call *call,
@@ -59,74 +47,63 @@ static __attribute__((noinline)) void work_under_replacement(struct thread *thre
     guard_end_locked(&guard);
 }
 
-bool wrap_before(enum entry entry, const uintptr_t *arguments, struct caller caller) {
-    const struct call *call = &entries[entry];
-    struct thread *thread = wrap_thread();
-    if (!thread)
-        return false;
+/* Returns whether it has accounted for a failure of the call. */
+static bool check_inputs(const struct wrapped_call *wrapped) {
+    const struct call *call = wrapped->call;
+    struct thread *thread = wrapped->thread;
     struct inputs inputs;
-    for (unsigned i = 0; call_part_inputs(call, arguments, i, &inputs); i++) {
+    for (unsigned i = 0; call_part_inputs(call, wrapped->arguments, i, &inputs); i++) {
         if (!uses_are_clear(&model, thread, call, &inputs) &&
-            check_uses(thread, call, &inputs, caller))
+            check_uses(thread, call, &inputs, wrapped->caller))
             return true;
         unsigned owner = uses_displaced_library(thread, call->flags, inputs.target);
         if (owner)
-            work_under_replacement(thread, call, caller, owner);
+            work_under_replacement(thread, call, wrapped->caller, owner);
     }
     return false;
 }
 
-/* Memory that we do not track, such as a pool's or malloc's, may have taken a dead allocation's
- * place. */
-static uintptr_t find_dead_pointer(const struct call *call, const struct inputs *inputs) {
-    for (unsigned i = 0; RELAXED_LOAD(model.dead_allocations) && i < inputs->count; i++) {
-        uintptr_t pointer = inputs->items[i].handle;
-        lock();
-        bool dead =
-            inputs->items[i].kind == HANDLE_MEMORY && resource_find_dead_memory(&model, pointer);
-        unlock();
-        if (dead && !query_pointer_is_live(pointer) &&
-            !((call->flags & CALL_PAGEABLE) && query_host_can_read(pointer)))
-            return pointer;
-    }
-    return 0;
-}
-
-static void explain(struct thread *thread, struct failure *failure, struct caller caller) {
-    struct guard guard;
-    stack_entry bound = call_site_of(thread, failure->call, caller, UNWIND_OFTEN);
-    if (!guard_begin(&guard))
+// NOLINTNEXTLINE(readability-non-const-parameter): a follower may change them
+void wrap_before(struct wrapped_call *wrapped, enum entry entry, uintptr_t *arguments,
+                 struct caller caller, bool clear) {
+    wrapped->entry = entry;
+    wrapped->call = &entries[entry];
+    wrapped->caller = caller;
+    wrapped->arguments = arguments;
+    wrapped->followers = 0;
+    wrapped->thread = local.locked ? NULL : wrap_thread();
+    if (!wrapped->thread)
         return;
-    failure->dead_pointer = find_dead_pointer(failure->call, &failure->inputs);
-    wrap_sync_with_driver(thread);
-    lock();
-    failure->event = call_site_event(thread, failure->call, bound, clock_now());
-    failure_explain(&model, thread, failure);
-    guard_end_locked(&guard);
+    wrapped->explained = !clear && check_inputs(wrapped);
+    unsigned flags = wrapped->call->flags;
+#define FOLLOWER(name, always)                                               \
+    if (flags & ((always) | RELAXED_LOAD(model.follows[FOLLOWER_##name]))) { \
+        wrapped->followers |= 1U << FOLLOWER_##name;                         \
+        wrapped->memo = wrapped->memos[FOLLOWER_##name];                     \
+        name##_before(wrapped);                                              \
+    }
+#include "lib/model/followers.def"
+#undef FOLLOWER
 }
 
-int wrap_after(enum entry entry, const uintptr_t *arguments, struct caller caller, int result,
-               bool explained) {
-    const struct call *call = &entries[entry];
-    struct thread *thread = local.ready;
-    if (!thread || local.locked)
+int wrap_after(struct wrapped_call *wrapped, int result) {
+    if (!wrapped->thread || wrapped->thread != local.ready)
         return result;
-    if (result == RESULT_SUCCESS) {
-        if (call->flags & CALL_MAKES)
-            wrap_made(thread, entry, arguments, caller);
-    } else if (failure_matters(&model, call, result) && !explained) {
-        struct failure failure = {.call = call, .result = result, .about_work = true};
-        call_inputs(call, arguments, &failure.inputs);
-        explain(thread, &failure, caller);
+    wrapped->result = result;
+#define FOLLOWER(name, always)                           \
+    if (wrapped->followers & 1U << FOLLOWER_##name) {    \
+        wrapped->memo = wrapped->memos[FOLLOWER_##name]; \
+        name##_after(wrapped);                           \
     }
+#include "lib/model/followers.def"
+#undef FOLLOWER
+    if (result != RESULT_SUCCESS)
+        wrap_explain(wrapped->entry, wrapped->arguments, wrapped->caller, result,
+                     wrapped->explained);
     return result;
 }
 
-void wrap_failed(enum entry entry, uintptr_t context, struct caller caller, int result) {
-    struct failure failure = {.call = &entries[entry],
-                              .result = result,
-                              .inputs = {.count = 1, .items = {{HANDLE_CONTEXT, context}}},
-                              .about_work = entry == ENTRY_cuCtxAttach};
-    if (local.ready && failure_matters(&model, failure.call, result))
-        explain(local.ready, &failure, caller);
+int wrap_call_with(enum entry entry, const uintptr_t *words) {
+    return DRIVER_AS(entry, PARAMETERS_WORDS6)(words[0], words[1], words[2], words[3], words[4],
+                                               words[5]);
 }

@@ -25,7 +25,7 @@ stack_entry call_site_entry(struct thread *thread, struct caller caller, enum op
 
 struct event call_site_event(const struct thread *thread, const struct call *call,
                              stack_entry bound, int64_t time) {
-    struct event event = thread_event(thread, bound);
+    struct event event = thread_event_now(thread, bound);
     event.call = call->name;
     event.time = time;
     return event;

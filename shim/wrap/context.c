@@ -19,6 +19,7 @@ struct wrapped {
     struct caller caller;
     struct guard guard;
     int64_t entered;
+    unsigned findings; /* the thread's before the call */
 };
 
 /* If true, the lock is held until enter_driver. */
@@ -31,6 +32,7 @@ static bool look_before(struct wrapped *wrapped, enum max_unwinds max_unwinds) {
     if (!guard_begin_locked(&wrapped->guard))
         return false;
     wrapped->call.thread = thread;
+    wrapped->findings = thread->findings;
     wrapped->call.event = call_site_event(thread, call, bound, clock_now());
     return true;
 }
@@ -58,7 +60,8 @@ static int finish(struct wrapped *wrapped) {
     if (wrapped->call.thread)
         guard_end(&wrapped->guard);
     if (wrapped->call.result != RESULT_SUCCESS)
-        wrap_failed(wrapped->entry, 0, wrapped->caller, wrapped->call.result);
+        wrap_failed(wrapped->entry, 0, wrapped->caller, wrapped->call.result,
+                    wrapped->call.thread && wrapped->call.thread->findings != wrapped->findings);
     return wrapped->call.result;
 }
 

@@ -7,20 +7,21 @@
 #include "shim/driver/queries.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/follow.h"
 
-struct freed wrap_before_free(enum entry entry, uintptr_t first) {
-    if (!local.ready || local.locked)
-        return (struct freed){0};
+void resources_before(struct wrapped_call *wrapped) {
+    if (!(wrapped->call->flags & (CALL_FREES | CALL_UNLOADS)))
+        return;
     lock();
-    struct freed freed = track_before_free(&model, &entries[entry], first);
+    struct freed freed = track_before_free(&model, wrapped->call, wrapped->arguments[0]);
     unlock();
-    return freed;
+    memcpy(wrapped->memo, &freed, sizeof freed);
 }
 
-void wrap_after_free(struct freed freed, uintptr_t first, int result) {
+static void finish_free(struct freed freed, uintptr_t first, int result) {
     /* A graph outlives its context, though it can no longer be instantiated. */
     bool outlived = result == RESULT_SUCCESS && model_maybe_dead(&model, first);
-    if (!(freed.records || outlived) || !local.ready || local.locked)
+    if (!freed.records && !outlived)
         return;
     lock();
     resources_finish_free(&model, freed, result_is_refusal(result));
@@ -67,7 +68,7 @@ static void record(struct thread *thread, const struct call *call, const struct 
 static void record_event(struct thread *thread, const struct call *call, uintptr_t handle,
                          struct caller caller) {
     stack_entry bound = call_site_entry(
-        thread, caller, 0, call_site_tag(thread, call) + thread->last_made, UNWIND_ONCE);
+        thread, caller, 0, call_site_tag(thread, call) + thread->resources.last_made, UNWIND_ONCE);
     if (!event_cache_add(&model, thread, handle, call, bound))
         record(thread, call, &(struct inputs){0}, &(struct outputs){.kind = HANDLE_EVENT}, handle,
                bound);
@@ -80,7 +81,7 @@ static void record_one(struct thread *thread, const struct call *call, const str
     bool part = outputs->kind == HANDLE_FUNCTION || outputs->kind == HANDLE_NODE;
     stack_entry bound = call_site_of(thread, call, caller, part ? UNWIND_ONCE : UNWIND_OFTEN);
     if (!part)
-        thread->last_made = entry_stack(bound);
+        thread->resources.last_made = entry_stack(bound);
     record(thread, call, inputs, outputs, handle, bound);
 }
 
@@ -125,4 +126,14 @@ void wrap_made(struct thread *thread, enum entry entry, const uintptr_t *argumen
         record_event(thread, call, *(const uintptr_t *)arguments[call->roles[0].index], caller);
     else
         record_outputs(thread, entry, arguments, caller);
+}
+
+void resources_after(struct wrapped_call *wrapped) {
+    if (wrapped->call->flags & (CALL_FREES | CALL_UNLOADS)) {
+        struct freed freed;
+        memcpy(&freed, wrapped->memo, sizeof freed);
+        finish_free(freed, wrapped->arguments[0], wrapped->result);
+    } else if (wrapped->result == RESULT_SUCCESS) {
+        wrap_made(wrapped->thread, wrapped->entry, wrapped->arguments, wrapped->caller);
+    }
 }

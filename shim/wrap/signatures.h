@@ -54,3 +54,27 @@ struct block {
 #define PASS_WWF a0, a1, a2
 #define PASS_WB a0, a1
 #define PASS_WBW a0, a1, a2
+
+/* What a wrapper KEEPs of its arguments, a word each. */
+#define KEEP_WORDS0 PASS_WORDS0
+#define KEEP_WORDS1 PASS_WORDS1
+#define KEEP_WORDS2 PASS_WORDS2
+#define KEEP_WORDS3 PASS_WORDS3
+#define KEEP_WORDS4 PASS_WORDS4
+#define KEEP_WORDS5 PASS_WORDS5
+#define KEEP_WORDS6 PASS_WORDS6
+#define KEEP_WORDS7 PASS_WORDS7
+#define KEEP_WORDS8 PASS_WORDS8
+#define KEEP_WORDS9 PASS_WORDS9
+#define KEEP_WORDS10 PASS_WORDS10
+#define KEEP_WORDS11 PASS_WORDS11
+#define KEEP_WORDS12 PASS_WORDS12
+#define KEEP_WORDS13 PASS_WORDS13
+#define KEEP_WORDS14 PASS_WORDS14
+#define KEEP_WORDS15 PASS_WORDS15
+#define KEEP_WORDS16 PASS_WORDS16
+#define KEEP_WF a0
+#define KEEP_WFF a0
+#define KEEP_WWF a0, a1
+#define KEEP_WB a0, (uintptr_t)&a1
+#define KEEP_WBW a0, (uintptr_t)&a1, a2

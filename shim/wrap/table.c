@@ -36,18 +36,34 @@ INLINE void fast_check(struct fast_checks *fast_checks, enum role role, uintptr_
     fast_checks->event |= role == ROLE_EVENT;
 }
 
-INLINE bool frees(unsigned flags) {
-    return flags & (CALL_FREES | CALL_UNLOADS);
+/* Events are made and destroyed too often for the slow way, and no other follower cares. */
+INLINE bool is_followed(unsigned flags, bool event) {
+    unsigned always = ALWAYS_FOLLOWED & ~(CALL_MAKES | (event ? CALL_FREES : 0));
+    return (flags & always) || (flags & RELAXED_LOAD(model.followed));
 }
 
-INLINE bool passes(const struct fast_checks *fast_checks, unsigned flags, uintptr_t first) {
+INLINE bool is_clear(const struct fast_checks *fast_checks, unsigned flags) {
     struct thread *thread = local.ready;
-    if (!LIKELY(thread && !fast_checks->maybe_dead))
-        return false;
-    if (frees(flags))
-        return fast_checks->event && first && event_cache_remove(thread, first);
-    return uses_work_is_clear(&model, thread, flags, fast_checks->target) &&
+    return LIKELY(thread && !fast_checks->maybe_dead) &&
+           uses_work_is_clear(&model, thread, flags, fast_checks->target) &&
            !uses_displaced_library(thread, flags, fast_checks->target);
+}
+
+INLINE bool may_go_inline(const struct fast_checks *fast_checks, unsigned flags, uintptr_t first) {
+    return !is_followed(flags, fast_checks->event) &&
+           (!(flags & CALL_FREES) || (first && event_cache_remove(local.ready, first)));
+}
+
+INLINE int finish_inline(enum entry entry, unsigned flags, const uintptr_t *words,
+                         struct caller caller, int result) {
+    if (LIKELY(result == RESULT_SUCCESS)) {
+        if ((flags & CALL_MAKES) && local.ready)
+            wrap_made(local.ready, entry, words, caller);
+        return RESULT_SUCCESS;
+    }
+    if ((flags & CALL_FREES) && result_is_refusal(result) && local.ready)
+        event_cache_restore(local.ready, words[0]);
+    return wrap_table_failed(entry, words, caller, result);
 }
 
 /* EACH(F, ARG(i, A), ARG(j, B)) is F(i, A) F(j, B). */
@@ -58,35 +74,30 @@ INLINE bool passes(const struct fast_checks *fast_checks, unsigned flags, uintpt
 _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
 
 #define FAST_CHECK(index, role) fast_check(&fast_checks, role, a##index);
-#define STORE(index, role) words[index] = a##index;
+#define WORD_COUNT(signature) (sizeof((uintptr_t[]){KEEP_##signature}) / sizeof(uintptr_t))
 
 /* The slow way is a function of its own, or the quick one would save registers for its sake. */
 #define CUSTOM(...)
-#define ENTRY(symbol, name, since, flags, signature, ...)                                         \
-    static __attribute__((noinline)) int slow_##symbol(PARAMETERS_##signature,                    \
-                                                       struct caller caller) {                    \
-        uintptr_t words[MAX_PARAMETERS];                                                          \
-        EACH(STORE, __VA_ARGS__)                                                                  \
-        bool explained = wrap_before(ENTRY_##symbol, words, caller);                              \
-        struct freed freed =                                                                      \
-            frees(flags) ? wrap_before_free(ENTRY_##symbol, a0) : (struct freed){0};              \
-        int result = DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);         \
-        if (frees(flags))                                                                         \
-            wrap_after_free(freed, a0, result);                                                   \
-        return wrap_after(ENTRY_##symbol, words, caller, result, explained);                      \
-    }                                                                                             \
-    FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                              \
-        uintptr_t words[MAX_PARAMETERS];                                                          \
-        struct fast_checks fast_checks = {0};                                                     \
-        EACH(FAST_CHECK, __VA_ARGS__)                                                             \
-        EACH(STORE, __VA_ARGS__)                                                                  \
-        if (!LIKELY(passes(&fast_checks, flags, a0)))                                             \
-            return slow_##symbol(PASS_##signature, CALLER);                                       \
-        int result = ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);       \
-        if (frees(flags) && result != RESULT_SUCCESS && result_is_refusal(result) && local.ready) \
-            event_cache_restore(local.ready, a0);                                                 \
-        if (!LIKELY(result == RESULT_SUCCESS) || ((flags)&CALL_MAKES))                            \
-            return wrap_after(ENTRY_##symbol, words, CALLER, result, false);                      \
-        return RESULT_SUCCESS;                                                                    \
+#define ENTRY(symbol, name, since, flags, signature, ...)                                          \
+    static __attribute__((noinline)) int slow_##symbol(PARAMETERS_##signature,                     \
+                                                       struct caller caller, bool clear) {         \
+        uintptr_t words[(flags)&CALL_CALLS_BACK ? 6 : WORD_COUNT(signature)] = {KEEP_##signature}; \
+        struct wrapped_call wrapped;                                                               \
+        wrap_before(&wrapped, ENTRY_##symbol, words, caller, clear);                               \
+        return wrap_after(                                                                         \
+            &wrapped, (flags)&CALL_CALLS_BACK                                                      \
+                          ? wrap_call_with(ENTRY_##symbol, words)                                  \
+                          : DRIVER_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature));  \
+    }                                                                                              \
+    FLAT_WRAPPER(symbol, (PARAMETERS_##signature)) {                                               \
+        struct fast_checks fast_checks = {0};                                                      \
+        EACH(FAST_CHECK, __VA_ARGS__)                                                              \
+        bool clear = is_clear(&fast_checks, flags);                                                \
+        if (!LIKELY(clear && may_go_inline(&fast_checks, flags, a0)))                              \
+            return slow_##symbol(PASS_##signature, CALLER, clear);                                 \
+        uintptr_t words[] = {KEEP_##signature};                                                    \
+        return finish_inline(                                                                      \
+            ENTRY_##symbol, flags, words, CALLER,                                                  \
+            ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature));                \
     }
 #include "shim/driver/entry_points.def"

@@ -41,6 +41,10 @@ static bool no_name(const struct frame *frame, char *name, size_t size) {
     return false;
 }
 
+static struct thread *no_thread(void) {
+    return NULL;
+}
+
 static void carry_on(void) {}
 
 static int64_t tick(void) {
@@ -48,7 +52,7 @@ static int64_t tick(void) {
 }
 
 void fixture_begin(void) {
-    static const struct model_host host = {look_at_thread, no_name, carry_on, tick};
+    static const struct model_host host = {look_at_thread, no_name, no_thread, carry_on, tick};
     static const struct log_sink sink = {write_log, say};
     static struct stacks stacks;
     static char buffer[LOG_LINE_SIZE];

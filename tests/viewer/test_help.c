@@ -33,8 +33,9 @@ Test(help, every_flag_is_in_the_help_the_man_page_and_the_docs) {
     expect_exactly(
         "{ ctxsan run --help; ctxsan report --help; } >help; sed 's/\\\\-/-/g' \"$MAN_PAGE\" >man; "
         "cat \"$ROOT/docs/reports.md\" >docs; for flag in $(grep -hE '^(FLAG|OPTION)' "
-        "\"$ROOT\"/{tools/flags,lib/options}.def | cut -d'\"' -f2); do "
-        "grep -L -e \"--$flag\" help man $(grep -qF \\\"$flag\\\" \"$ROOT/tools/flags.def\" && "
+        "\"$ROOT\"/{tools/ctxsan/commands/flags,lib/common/options}.def | cut -d'\"' -f2); do "
+        "grep -L -e \"--$flag\" help man $(grep -qF \\\"$flag\\\" "
+        "\"$ROOT/tools/ctxsan/commands/flags.def\" && "
         "echo docs) | sed \"s/$/ lacks $flag/\"; done",
         "");
 }

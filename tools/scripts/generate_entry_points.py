@@ -44,6 +44,17 @@ FLAGS = {
     "PAGEABLE": r"^cuMem(cpy(Async|WithAttributesAsync|[23]D(Unaligned|Peer)?(Async)?)?|Advise|PrefetchAsync)$"
     r"|^cuStreamAttachMemAsync|^cuGraph.*MemcpyNode(SetParams)?$",
     "RETRIED": r"^cuMem(Alloc(FromPool)?Async|FreeAsync|Pool)",
+    "LAUNCHES": r"^cu(Launch(?!HostFunc)|GraphLaunch)",
+    "ORDERS": r"^cu(EventRecord|StreamWaitEvent|(Green)?Ctx(Record|Wait)Event)",
+    "WAITS": r"^cu((Ctx|Stream|Event)Synchronize|(Stream|Event)Query)$",
+    "BLOCKS": r"^cu((Ctx|Stream|Event)Synchronize|Memcpy(?!.*Async).*|MemFree(Host)?|MemHostUnregister|ArrayDestroy)$",
+    "BUILDS": r"^cuGraph(Add(Kernel|ChildGraph)?Node|Clone|Instantiate.*|ExecUpdate|(Exec)?(Kernel|ChildGraph)?NodeSetParams|(Exec)?Destroy|DestroyNode)$",
+    "CAPTURES": r"^cu(Stream(Begin|End)Capture|StreamUpdateCapture|ThreadExchangeStreamCaptureMode)",
+    "SHARES": r"^cuIpc",
+    "CALLS_BACK": r"^cu(LaunchHostFunc|StreamAddCallback|Graph(AddHostNode|(Exec)?HostNodeSetParams))$",
+    "SETS_UP": r"^cu(DevicePrimaryCtxSetFlags|DevSmResourceSplit|DevResourceGenerateDesc)",
+    "CONFIGURES": r"^cu((Func|Kernel)SetAttribute|(Module|Library)Get(Global|Managed))$",
+    "HOLDS": r"^cu(Mem(Alloc|Free|HostAlloc|Host(Unr|R)egister|Create|Release|Map$|Unmap|RetainAllocationHandle|Pool(Create|Destroy|TrimTo))|(Mipmapped)?Array(3D)?(Create|Destroy))",
 }
 
 HANDLES_TABLE = Path(__file__).resolve().parents[2] / "lib/common/handles.def"

@@ -95,9 +95,9 @@ static enum log_opening judge_header(struct log *log, const char *path, const ch
         return LOG_FOREIGN;
     }
     int version = field_int(header, "version");
-    if (version != LOG_VERSION) {
+    if (version < OLDEST_LOG_VERSION || version > LOG_VERSION) {
         *problem =
-            version < LOG_VERSION
+            version < OLDEST_LOG_VERSION
                 ? pool_format("%s: its header has no valid version", path)
                 : pool_format("%s: log version %d is from a newer ctxsan (%s); this one "
                               "reads version %d",

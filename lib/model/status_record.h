@@ -1,0 +1,6 @@
+/* What a thread keeps for `ctxsan status`. */
+#pragma once
+
+struct thread_status {
+    struct status_thread *published;
+};

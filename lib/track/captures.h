@@ -1,0 +1,7 @@
+#pragma once
+
+#include "lib/model/call_record.h"
+
+/* Returns whether it has explained the failure. */
+bool track_capture_failure(struct model *model, struct thread *thread,
+                           const struct failure *failure);

@@ -1,0 +1,6 @@
+#pragma once
+
+#include "lib/model/call_record.h"
+
+/* Returns whether it has explained the failure. */
+bool track_ipc_failure(struct model *model, struct thread *thread, const struct failure *failure);
