@@ -7,6 +7,8 @@
 
 #define PREFIX "CTXSAN_"
 
+const char *const faults_names[FAULTS_EXACT + 1] = {"off", "suspects", "exact"};
+
 const struct option_info option_table[OPTION_COUNT] = {
 #define OPTION(id, flag, value, fallback, meaning) {PREFIX #id, flag, value, fallback, meaning},
 #include "lib/common/options.def"

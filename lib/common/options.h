@@ -38,6 +38,8 @@ enum faults {
     FAULTS_EXACT
 };
 
+extern const char *const faults_names[FAULTS_EXACT + 1];
+
 enum {
     FORBID_INIT = 1,
     FORBID_CONTEXT = 2,

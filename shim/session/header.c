@@ -50,6 +50,7 @@ void header_write(struct model *model, const struct timespec *start, bool forked
     log_flag(log, "forked", forked);
     log_flag(log, "go", model->go);
     log_flag(log, "trace", settings.trace);
+    log_string(log, "faults", faults_names[settings.faults]);
     add_checks(log);
     log_string(log, "suppressions", *settings.suppressions ? settings.suppressions : NULL);
     if (!log_end(log))

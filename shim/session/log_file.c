@@ -12,6 +12,8 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
+#define LOG_SUFFIX ".jsonl"
+
 enum {
     OPEN_FLAGS = O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC,
     HIGH_DESCRIPTOR = 768, /* so the program's own files get the numbers that they would have */
@@ -65,7 +67,7 @@ static int create(void) {
         text_format(&text, "%s/ctxsan-%s-%d", settings.dir, system.nodename, (int)file.owner);
         if (attempt)
             text_format(&text, "-%d", attempt);
-        text_add(&text, ".jsonl");
+        text_add(&text, LOG_SUFFIX);
         errno = ENAMETOOLONG;
         int descriptor = text.full ? -1 : open(file.path, OPEN_FLAGS | O_CREAT | O_EXCL, 0666);
         if (descriptor >= 0 || errno != EEXIST)
@@ -159,6 +161,14 @@ const char *log_file_write(const char *bytes, size_t count, bool last_word) {
 
 const char *log_file_path(void) {
     return file.exists ? file.path : NULL;
+}
+
+bool log_file_sibling(const char *suffix, char *path, size_t size) {
+    if (!file.exists)
+        return false;
+    struct text text = text_in(path, size);
+    text_format(&text, "%.*s%s", (int)(strlen(file.path) - strlen(LOG_SUFFIX)), file.path, suffix);
+    return !text.full;
 }
 
 bool log_file_is_ours(void) {

@@ -10,6 +10,10 @@ const char *log_file_write(const char *bytes, size_t count, bool last_word);
 
 const char *log_file_path(void); /* NULL if there is no file */
 
+/* Writes the log's absolute path, with `suffix` in place of ".jsonl", for a file that belongs
+ * beside it. False if there is no log or no room. The log's folder is settings.dir. */
+bool log_file_sibling(const char *suffix, char *path, size_t size);
+
 /* False in a child made without fork's handlers, as by vfork or clone. */
 bool log_file_is_ours(void);
 

@@ -5,6 +5,7 @@
 
 int command_run(int count, char **arguments);
 int command_report(int count, char **arguments);
+int command_status(int count, char **arguments);
 int command_explain(int count, char **arguments);
 int command_doctor(int count, char **arguments);
 

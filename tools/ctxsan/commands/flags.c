@@ -43,6 +43,17 @@ void request_init(struct request *request) {
     options_init(&request->options);
 }
 
+bool request_read_environment(struct request *request) {
+    static const enum option_id wanted[] = {OPTION_DIR, OPTION_SUPPRESSIONS};
+    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
+        const char *value = getenv(option_table[wanted[i]].variable);
+        char complaint[OPTION_COMPLAINT_SIZE];
+        if (value && !options_set(&request->options, wanted[i], value, complaint))
+            return complain("%s", complaint);
+    }
+    return true;
+}
+
 /* `choices` is a list as the complaint shows it. Returns the value's place in it, or -1. */
 static int parse_choice(enum flag_id id, const char *value, const char *choices) {
     const char *choice = choices;
@@ -78,6 +89,10 @@ static bool set_flag(struct request *request, enum flag_id id, const char *value
         choice = parse_choice(id, value, "text, json, html, trace, sarif");
         request->format = choice;
         break;
+    case FLAG_STATUS_FORMAT:
+        choice = parse_choice(id, value, "text, json");
+        request->format = choice;
+        break;
     case FLAG_FAIL_ON:
         choice = parse_choice(id, value, "note, warning, error, never");
         request->fail_on = SEVERITY_NOTE + choice;
@@ -100,6 +115,18 @@ static bool set_flag(struct request *request, enum flag_id id, const char *value
         break;
     case FLAG_RUN:
         request->run = value;
+        break;
+    case FLAG_LABEL:
+        request->label = value;
+        break;
+    case FLAG_ALLOW_INCOMPLETE:
+        request->allow_incomplete = true;
+        break;
+    case FLAG_REQUIRE_ALL_RANKS:
+        request->require_all_ranks = true;
+        break;
+    case FLAG_WATCH:
+        request->watch = true;
         break;
     case FLAG_NOTES:
         request->notes = true;
@@ -191,7 +218,9 @@ bool flags_parse(struct request *request, enum command command, int count, char 
     struct option list[FLAG_COUNT + OPTION_COUNT + 2] = {{0}};
     list_long_options(list, command);
     /* `run` stops at the program, whose flags are its own. */
-    const char *letters = command == COMMAND_RUN ? "+:ho:" : ":ho:";
+    const char *letters = command == COMMAND_RUN      ? "+:ho:"
+                          : command == COMMAND_REPORT ? ":ho:"
+                                                      : ":h";
     bool format_given = false, given[OPTION_COUNT] = {0};
     optind = 0;
     for (int code; (code = getopt_long(count, arguments, letters, list, NULL)) != -1;) {
@@ -218,7 +247,7 @@ bool flags_parse(struct request *request, enum command command, int count, char 
         }
     }
     request->operands = arguments + optind;
-    if (!format_given)
+    if (!format_given && request->output)
         request->format = format_by_name(request->output);
     return check_combination(request);
 }

@@ -6,20 +6,6 @@
 #include "tools/ctxsan/read/log.h"
 #include "tools/ctxsan/util/status.h"
 
-#include <stdlib.h>
-
-/* Only these matter here; the rest were for the run, and its logs record them. */
-static bool read_environment(struct request *request) {
-    static const enum option_id wanted[] = {OPTION_DIR, OPTION_SUPPRESSIONS};
-    for (size_t i = 0; i < COUNT_OF(wanted); i++) {
-        const char *value = getenv(option_table[wanted[i]].variable);
-        char complaint[OPTION_COMPLAINT_SIZE];
-        if (value && !options_set(&request->options, wanted[i], value, complaint))
-            return complain("%s", complaint);
-    }
-    return true;
-}
-
 static int list_runs(const struct request *request) {
     const struct printer out = printer_for(stdout, request->colour);
     struct log_list logs = {0};
@@ -32,7 +18,8 @@ static int list_runs(const struct request *request) {
 int command_report(int count, char **arguments) {
     struct request request;
     request_init(&request);
-    if (!read_environment(&request) || !flags_parse(&request, COMMAND_REPORT, count, arguments))
+    if (!request_read_environment(&request) ||
+        !flags_parse(&request, COMMAND_REPORT, count, arguments))
         return STATUS_BAD_INPUT;
     if (request.help)
         return print_help("report");

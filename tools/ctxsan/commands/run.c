@@ -47,6 +47,11 @@ static void export_absolute(enum option_id id, const char *path) {
         setenv(option_table[id].variable, pool_format("%s/%s", cwd, path), true);
 }
 
+static void export_default(enum option_id id, const char *value) {
+    const char *given = getenv(option_table[id].variable);
+    setenv(option_table[id].variable, value, !given || !*given);
+}
+
 static void append_ending(const char *path, int wait_status) {
     int fd = open(path, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     char last = '\n';
@@ -126,6 +131,7 @@ int command_run(int count, char **arguments) {
         !preload_shim())
         return STATUS_BAD_INPUT;
     name_run(&request);
+    export_default(OPTION_BRIEF, "on"); /* the report tells each story */
     export_absolute(OPTION_DIR, request.options.dir);
     export_absolute(OPTION_SUPPRESSIONS, request.options.suppressions);
     return run_and_report(&request);

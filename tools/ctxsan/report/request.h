@@ -1,4 +1,4 @@
-/* What the command line asks of `run` and `report`. */
+/* What the command line asks of `run`, `report` and `status`. */
 #pragma once
 
 #include "lib/common/options.h"
@@ -23,12 +23,14 @@ struct request {
     int64_t since;      /* when `run` started its program, or 0 */
     bool run_is_unique; /* else processes from before `since` may share its name */
     long rank, pid, context;
-    bool all_runs, list_runs, follow, help;
+    const char *label; /* a glob that findings' labels must match, or NULL */
+    bool all_runs, list_runs, follow, watch, help;
 
     const char *suppressions[MAX_SUPPRESSION_FILES];
     size_t suppression_count;
     const char *baseline, *debug_dir;
     enum severity fail_on; /* SEVERITY_COUNT: never */
+    bool allow_incomplete, require_all_ranks;
     struct options options;
 
     enum format format;

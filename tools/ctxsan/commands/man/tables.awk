@@ -12,7 +12,7 @@ function entry(flag, value, meaning) {
 }
 
 /^FLAG\(/ {
-    table = $1 ~ /BOTH/ ? "@BOTH_FLAGS@" : "@REPORT_FLAGS@"
+    table = $1 ~ /, (BOTH|ALL),/ ? "@BOTH_FLAGS@" : $1 ~ /, STATUS,/ ? "@STATUS_FLAGS@" : "@REPORT_FLAGS@"
     tables[table] = tables[table] entry($2, $3 ~ /NULL/ ? "" : $4, $(NF - 1) ".")
 }
 
