@@ -1,4 +1,5 @@
 /* cuBLAS and cuDNN handles, and their contexts. A comment with @ marks a line to be reported. */
+/* Links: -lcublas -lcudnn */
 #include "check.h"
 
 #include <cublas_v2.h>

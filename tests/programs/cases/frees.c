@@ -18,12 +18,12 @@ SCENARIO(memory_refused_by_wrong_free) {
 
 /* The stand-in lacks the first revision, so only the shim has it, and refuses it. */
 SCENARIO(event_refused_while_recent) {
-    CUresult (*destroy)(CUevent) = dlsym(RTLD_DEFAULT, "cuEventDestroy");
+    CUresult (*first_cuEventDestroy)(CUevent) = dlsym(RTLD_DEFAULT, "cuEventDestroy");
     create(&b);
     create(&a);
     MUST(cuEventCreate(&event, 0)); /* @made */
-    if (destroy)
-        MUST_FAIL(destroy(event));
+    if (first_cuEventDestroy)
+        MUST_FAIL(first_cuEventDestroy(event));
     SHOW(cuCtxDestroy(a));     /* @ended */
     SHOW(cuEventQuery(event)); /* @used */
     SHOW(cuCtxDestroy(b));
