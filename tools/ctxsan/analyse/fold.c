@@ -16,6 +16,20 @@ static uint64_t fold_key(struct report *report, const struct finding *finding) {
     return key;
 }
 
+/* The shim may know two stories for one fault although their causes differ. */
+static uint64_t key_of_fold(struct report *report, const struct finding *story) {
+    if (story->fold <= 0)
+        return fold_key(report, story);
+    const uint64_t fold[] = {story->process->index, (uint64_t)story->fold, story->check,
+                             story->severity, (uintptr_t)story->suppressed_by};
+    uint64_t **key = (uint64_t **)map_slot(&report->folds, fold, sizeof fold);
+    if (!*key) {
+        *key = pool_alloc(sizeof **key);
+        **key = fold_key(report, story);
+    }
+    return **key;
+}
+
 static bool cites(const struct finding *finding, int64_t id) {
     for (size_t i = 0; i < finding->contexts.count; i++)
         if (finding->contexts.items[i]->id == id)
@@ -31,6 +45,11 @@ static void take_story(struct finding *kept, const struct finding *from) {
     kept->message = intern(from->message);
     kept->help = intern(from->help);
     kept->cause = from->cause;
+    kept->result = from->result;
+    kept->error = from->error;
+    kept->driver_log = from->driver_log;
+    kept->remarks = from->remarks;
+    kept->extra = from->extra;
     kept->resources = from->resources;
     kept->contexts = from->contexts;
     kept->contexts.items =
@@ -67,7 +86,7 @@ const struct finding *findings_add(struct report *report, const struct finding *
     if (rule)
         rule->uses += next.count;
     next.suppressed_by = rule;
-    next.key = fold_key(report, &next);
+    next.key = key_of_fold(report, &next);
 
     const uint64_t key[] = {next.key, (uintptr_t)rule};
     struct finding **slot = (struct finding **)map_slot(&report->folded, key, sizeof key);

@@ -1,5 +1,6 @@
 /* From the processes that were read to the findings, and to what the report must admit. */
 #include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/analyse/joins.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/unicode.h"
@@ -91,10 +92,15 @@ static void resolve_stacks(struct report *report) {
 bool report_judge(struct report *report) {
     if (!load_suppressions(report))
         return false;
+    ipc_join(report);
+    gpu_fault_join(report);
+    memory_join(report);
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
-        for (size_t j = 0; j < process->findings.count; j++)
-            findings_add(report, process->findings.items[j].record);
+        for (size_t j = 0; j < process->findings.count; j++) {
+            struct finding *story = process->findings.items[j].record;
+            story->folded_into = findings_add(report, story);
+        }
         findings_derive(report, process);
         admit_losses(report, process);
         admit_missing_ids(report, process);

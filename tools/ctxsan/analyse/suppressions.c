@@ -25,7 +25,9 @@ bool suppressions_load(struct report *report, const char *path) {
     char *text = read_all(open(path, O_RDONLY | O_CLOEXEC), MAX_SUPPRESSIONS_SIZE, &size);
     if (!text)
         return complain("%s: cannot read suppressions: %s", path,
-                        errno == EFBIG ? "the file is larger than 1 MiB" : strerror(errno));
+                        errno == EFBIG ? pool_format("the file is larger than %d MiB",
+                                                     MAX_SUPPRESSIONS_SIZE >> 20)
+                                       : strerror(errno));
     struct suppression_reader reader;
     suppression_reader_init(&reader, text, size);
     struct suppression read;
@@ -81,8 +83,22 @@ static size_t first_match(struct report *report, enum check check, const struct 
     return *index;
 }
 
+static bool ignores(const struct finding *finding, size_t event) {
+    const struct labels *labels = finding->events.items[event].event.labels;
+    return labels && labels->ignores[finding->check];
+}
+
+/* What the program ignores counts under a rule that no file has. */
+static struct listed_suppression *program_rule(struct report *report, enum check check) {
+    if (!report->ignored[check].text)
+        report->ignored[check].text = pool_format("%s, ignored by the program", checks[check].name);
+    return &report->ignored[check];
+}
+
 struct listed_suppression *suppressions_match(struct report *report,
                                               const struct finding *finding) {
+    if (finding->events.count && (ignores(finding, 0) || ignores(finding, finding->cause)))
+        return program_rule(report, finding->check);
     if (!report->suppressions.count)
         return NULL;
     size_t first = first_match(report, finding->check, finding_cause(report, finding));

@@ -70,6 +70,11 @@ void json_report_members(struct json *json, struct report *report) {
     json_number(json, "start_sec", report->first ? report->start / 1000000000 : UNKNOWN);
     json_number(json, "start_nsec", report->first ? report->start % 1000000000 : UNKNOWN);
     write_summary(json, report);
+    json_open_line(json, "coverage", '{');
+    json_number(json, "unlogged", (int64_t)report->coverage.unlogged);
+    json_number(json, "lossy", (int64_t)report->coverage.lossy);
+    json_number(json, "missing_ranks", (int64_t)report->coverage.missing_ranks);
+    json_close(json, '}');
 
     json_open(json, "findings", '[');
     for (size_t i = 0; i < report->findings.count; i++)

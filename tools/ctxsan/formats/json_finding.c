@@ -3,6 +3,7 @@
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/source.h"
+#include "tools/ctxsan/util/json_tree.h"
 
 enum {
     EXCERPT_REACH = 3
@@ -73,6 +74,16 @@ static void write_excerpt(struct json *json, struct report *report, const struct
     json_close(json, ']');
 }
 
+static void write_texts(struct json *json, const char *key, const char *const *texts,
+                        size_t count) {
+    if (!count)
+        return;
+    json_open_line(json, key, '[');
+    for (size_t i = 0; i < count; i++)
+        json_text(json, NULL, texts[i]);
+    json_close(json, ']');
+}
+
 void json_event(struct json *json, struct report *report, const struct process *process,
                 const struct finding_event *event) {
     const struct stack *stack = event_stack(report, &event->event);
@@ -85,6 +96,19 @@ void json_event(struct json *json, struct report *report, const struct process *
     json_handle(json, "pthread", event->event.thread->pthread);
     json_number(json, "time", event->event.time);
     json_flag(json, "reused", event->event.reused);
+    if (event->process) {
+        process = event->process;
+        json_number(json, "process", (int64_t)process->index);
+    }
+    const struct labels *labels = event->event.labels;
+    json_text(json, "label", event_label(&event->event));
+    if (labels)
+        write_texts(json, "labels", labels->all.items, labels->all.count);
+    if (event->heading)
+        json_text(json, "heading", event->heading);
+    if (event->detail)
+        json_text(json, "detail", event->detail);
+    json_tree_members(json, event->extra);
     json_text(json, "library", stack->site ? stack->site->library : NULL);
     json_frame(json, "site", report, stack->user_frame);
     write_stack(json, report, stack);
@@ -102,6 +126,8 @@ static void write_resource(struct json *json, const struct process *process,
     json_text(json, "library", resource->library);
     json_number(json, "size", resource->size);
     json_number(json, "cupti_id", real_cupti_id(process, resource->cupti_id));
+    if (resource->cupti_source)
+        json_text(json, "source", resource->cupti_source);
     if (process_has_stand_in_cupti(process))
         json_number(json, "stand_in_id", resource->cupti_id);
     json_close(json, '}');
@@ -121,8 +147,12 @@ static void write_whereabouts(struct json *json, const struct process_list *proc
 }
 
 /* The page shows the same phrases as the text report. */
-static void write_phrases(struct json *json, const struct finding *finding) {
+static void write_phrases(struct json *json, struct report *report, const struct finding *finding) {
     json_text(json, "where", describe_processes(&finding->processes));
+    json_open(json, "headings", '[');
+    for (size_t i = 0; i < finding->events.count; i++)
+        json_text(json, NULL, describe_event(report, finding, i));
+    json_close(json, ']');
     json_open(json, "subjects", '[');
     for (size_t i = 0; i < finding->contexts.count; i++)
         json_text(json, NULL,
@@ -149,6 +179,15 @@ void json_finding(struct json *json, struct report *report, const struct finding
     json_text(json, "library", cause->site ? cause->site->library : NULL);
     json_text(json, "source", source_text(report, finding->process, cause->user_frame));
     json_number(json, "time", finding->time);
+    json_text(json, "label", finding_label(finding));
+    if (finding->result) {
+        json_number(json, "result", finding->result);
+        json_text(json, "error", finding->error);
+    }
+    if (finding->driver_log)
+        json_text(json, "driver_log", finding->driver_log);
+    write_texts(json, "remarks", finding->remarks.items, finding->remarks.count);
+    json_tree_members(json, finding->extra);
     write_whereabouts(json, &finding->processes);
     json_open_line(json, "contexts", '[');
     for (size_t i = 0; i < finding->contexts.count; i++)
@@ -164,6 +203,6 @@ void json_finding(struct json *json, struct report *report, const struct finding
         json_event(json, report, finding->process, &finding->events.items[i]);
     json_close(json, ']');
     if (json->in_html)
-        write_phrases(json, finding);
+        write_phrases(json, report, finding);
     json_close(json, '}');
 }

@@ -11,3 +11,6 @@ void json_event(struct json *json, struct report *report, const struct process *
                 const struct finding_event *event);
 void json_finding(struct json *json, struct report *report, const struct finding *finding);
 void json_process(struct json *json, struct report *report, const struct process *process);
+
+/* The members of a process that tell of its memory and of what it waited for. */
+void json_memory(struct json *json, struct report *report, const struct process *process);

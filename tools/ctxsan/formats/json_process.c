@@ -9,6 +9,8 @@ static void write_cupti_ids(struct json *json, const struct process *process,
     json_open_line(json, "cupti", '{');
     json_number(json, "context_id", real_cupti_id(process, context->cupti_context));
     json_number(json, "device_id", real_cupti_id(process, context->cupti_device));
+    if (context->cupti_source)
+        json_text(json, "source", context->cupti_source);
     if (missing)
         json_text(json, "missing", missing);
     else if (context->auto_boost != UNKNOWN)
@@ -53,10 +55,14 @@ static void write_history(struct json *json, struct report *report, const struct
                           const struct context *context) {
     json_open(json, "history", '[');
     json_event(json, report, process,
-               &(struct finding_event){describe_beginning(context), context->began, context});
+               &(struct finding_event){.role = describe_beginning(context),
+                                       .event = context->began,
+                                       .context = context});
     for (const struct step *step = context->history; step; step = step->next)
         json_event(json, report, process,
-                   &(struct finding_event){describe_step(context, step), step->event, context});
+                   &(struct finding_event){.role = describe_step(context, step),
+                                           .event = step->event,
+                                           .context = context});
     json_close(json, ']');
 }
 
@@ -137,6 +143,9 @@ void json_process(struct json *json, struct report *report, const struct process
     json_text(json, "host", process->host);
     json_number(json, "rank", process->rank);
     json_number(json, "local_rank", process->local_rank);
+    json_number(json, "world_size",
+                process->setup.world_size > 0 ? process->setup.world_size : UNKNOWN);
+    json_text(json, "launcher", process->setup.launcher);
     json_open_line(json, "command", '[');
     for (size_t i = 0; i < process->arguments.count; i++)
         json_text(json, NULL, process->arguments.items[i]);
@@ -150,6 +159,7 @@ void json_process(struct json *json, struct report *report, const struct process
     json_number(json, "signal", process->signal);
     write_software(json, process);
     write_devices(json, process);
+    json_memory(json, report, process);
     /* The page has its own, smaller form of them. */
     json_open(json, "contexts", '[');
     for (size_t i = 0; i < process->contexts.count && !json->in_html; i++) {

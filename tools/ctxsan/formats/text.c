@@ -63,14 +63,15 @@ void text_caveats(const struct printer *out, const struct report *report) {
 
 void text_verdict(const struct printer *out, const struct report *report) {
     enum style style = report->totals[SEVERITY_ERROR] ? STYLE_ERROR
-                       : report->totals[SEVERITY_WARNING] || !report->processes.count
+                       : report->totals[SEVERITY_WARNING] || !report->processes.count ||
+                               coverage_fails(&report->coverage, report->request)
                            ? STYLE_WARNING
                            : STYLE_GOOD;
     print_line(out, style, "ctxsan: %s", describe_verdict(report));
 }
 
 static void print_next_step(const struct printer *out, const struct report *report) {
-    if (!report->processes.count) {
+    if (!report->processes.count && !report->coverage.unlogged) {
         print_line(out, STYLE_PLAIN,
                    "  If the program does use CUDA, `ctxsan doctor` may say why.");
         return;
@@ -94,6 +95,7 @@ void format_text(struct report *report, FILE *file) {
     if (report->first)
         text_run(&out, report);
     text_findings(&out, report);
+    text_memory(&out, report);
     text_contexts(&out, report);
     struct table live = text_live_table(report);
     if (live.rows.count) {

@@ -17,6 +17,7 @@ void text_caveats(const struct printer *out, const struct report *report);
 void text_verdict(const struct printer *out, const struct report *report);
 
 void text_contexts(const struct printer *out, struct report *report);
+void text_memory(const struct printer *out, struct report *report);
 void text_gpus(const struct printer *out, const struct report *report);
 
 /* The contexts alive in running processes, counted by the line that opened them. */

@@ -96,9 +96,20 @@ static void print_story(const struct printer *out, struct report *report,
         print_line(out, STYLE_PLAIN, "  %s",
                    describe_resource(finding->process, &finding->resources.items[i]));
     print_newline(out);
-    for (size_t i = 0; i < finding->events.count; i++)
-        text_event(out, report, finding->process, describe_role(finding, i),
-                   &finding->events.items[i].event);
+    for (size_t i = 0; i < finding->events.count; i++) {
+        const struct finding_event *told = &finding->events.items[i];
+        print_line(out, STYLE_PLAIN, "  %s", describe_event(report, finding, i));
+        print_stack(out, report, told->process ? told->process : finding->process,
+                    event_stack(report, &told->event));
+        if (told->detail)
+            print_line(out, STYLE_PLAIN, "    %s", told->detail);
+    }
+    if (finding->remarks.count || finding->driver_log)
+        print_newline(out);
+    for (size_t i = 0; i < finding->remarks.count; i++)
+        print_line(out, STYLE_PLAIN, "  %s", finding->remarks.items[i]);
+    if (finding->driver_log)
+        print_line(out, STYLE_PLAIN, "  the driver says: %s", finding->driver_log);
     if (finding->help) {
         print_newline(out);
         print(out, STYLE_GOOD, "  help");

@@ -27,6 +27,31 @@ struct thread record_thread(const cJSON *json) {
                            field_number(json, "thread")};
 }
 
+static const struct labels *read_labels(struct report *report, const cJSON *json) {
+    const char *innermost = field_text(json, "label");
+    if (!innermost && !field(json, "ignored"))
+        return NULL;
+    struct labels read = {.innermost = innermost};
+    uint64_t key = hash_text(HASH_START, innermost);
+    for (const cJSON *item = field_items(json, "labels"); item; item = item->next)
+        key = hash_text(key, cJSON_GetStringValue(item));
+    for (const cJSON *item = field_items(json, "ignored"); item; item = item->next)
+        for (enum check check = 0; check < CHECK_COUNT && cJSON_IsString(item); check++)
+            if (!strcmp(item->valuestring, checks[check].name) || !strcmp(item->valuestring, "*")) {
+                read.ignores[check] = true;
+                key = hash_number(key, check);
+            }
+    void **shared = map_slot(&report->labels, &key, sizeof key);
+    if (*shared)
+        return *shared;
+    for (const cJSON *item = field_items(json, "labels"); item; item = item->next)
+        if (cJSON_IsString(item))
+            ARRAY_ADD(read.all, intern(item->valuestring));
+    if (innermost && !read.all.count)
+        ARRAY_ADD(read.all, innermost);
+    return *shared = memcpy(pool_alloc(sizeof read), &read, sizeof read);
+}
+
 struct event record_event(const struct record *record, const cJSON *json) {
     struct thread thread = record_thread(json);
     void **shared = map_slot(&record->report->threads, &thread, sizeof thread);
@@ -36,7 +61,8 @@ struct event record_event(const struct record *record, const cJSON *json) {
                           .thread = *shared,
                           .stack = record_cited(&record->process->stacks, json, "stack"),
                           .time = record_time(record, json),
-                          .reused = field_flag(json, "reused")};
+                          .reused = field_flag(json, "reused"),
+                          .labels = read_labels(record->report, json)};
 }
 
 struct device *record_device(const struct record *record) {

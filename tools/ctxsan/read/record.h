@@ -22,8 +22,16 @@ record_reader read_python, read_init, read_device, read_cupti, read_gap, read_lo
 record_reader read_module, read_stack;
 record_reader read_context, read_identity, read_bound, read_worked, read_end, read_retain,
     read_release, read_reset;
-record_reader read_finding, read_repeat;
+record_reader read_finding, read_repeat, read_failed;
 record_reader read_thread, read_trace;
+
+struct record_type {
+    const char *type;
+    record_reader *read;
+};
+
+/* Each list ends with a NULL type. */
+extern const struct record_type ipc_record_types[], memory_record_types[];
 
 /* The entry whose ID is in the field `name`, or NULL. */
 void *record_cited(const struct id_table *table, const cJSON *json, const char *name);

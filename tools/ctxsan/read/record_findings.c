@@ -1,6 +1,21 @@
 /* Records of the findings that the shim made. */
 #include "tools/ctxsan/read/record.h"
 
+#include "lib/common/results.h"
+#include "tools/ctxsan/util/json_tree.h"
+
+/* What is read here, and then what the JSON report writes itself. The rest is passed on. */
+static const char *const finding_fields[] = {
+    "type",      "id",    "fold",       "time",      "check",    "severity",
+    "message",   "help",  "contexts",   "resources", "events",   "cause",
+    "result",    "error", "driver_log", "remarks",   "count",    "fingerprint",
+    "new",       "rule",  "library",    "source",    "label",    "by_label",
+    "processes", "ranks", "where",      "headings",  "subjects", NULL};
+static const char *const event_fields[] = {
+    "role",    "context", "call",     "thread",  "thread_name", "pthread", "time",
+    "stack",   "reused",  "label",    "labels",  "ignored",     "detail",  "heading",
+    "library", "site",    "api_call", "process", "excerpt",     NULL};
+
 static void read_story(const struct record *record, struct finding *finding) {
     const struct id_table *contexts = &record->process->contexts;
     for (const cJSON *item = field_items(record->json, "contexts"); item; item = item->next) {
@@ -13,11 +28,17 @@ static void read_story(const struct record *record, struct finding *finding) {
                   (struct resource){field_text_or(item, "kind", "resource"),
                                     field_text(item, "library"), field_hex(item, "handle"),
                                     field_number(item, "context"), field_number(item, "size"),
-                                    field_number(item, "cupti_id")});
+                                    field_number(item, "cupti_id"), field_text(item, "source")});
     for (const cJSON *item = field_items(record->json, "events"); item; item = item->next)
-        ARRAY_ADD(finding->events, (struct finding_event){field_text_or(item, "role", "called"),
-                                                          record_event(record, item),
-                                                          record_cited(contexts, item, "context")});
+        ARRAY_ADD(finding->events,
+                  (struct finding_event){.role = field_text_or(item, "role", "called"),
+                                         .event = record_event(record, item),
+                                         .context = record_cited(contexts, item, "context"),
+                                         .detail = field_text(item, "detail"),
+                                         .extra = tree_keep_others(item, event_fields)});
+    for (const cJSON *item = field_items(record->json, "remarks"); item; item = item->next)
+        if (cJSON_IsString(item))
+            ARRAY_ADD(finding->remarks, intern(item->valuestring));
     int64_t cause = field_number(record->json, "cause");
     finding->cause = cause >= 0 && (size_t)cause < finding->events.count ? (size_t)cause : 0;
 }
@@ -29,7 +50,14 @@ const char *read_finding(const struct record *record) {
                                 .message = field_text_or(json, "message", ""),
                                 .help = field_text(json, "help"),
                                 .time = record_time(record, json),
-                                .process = record->process};
+                                .process = record->process,
+                                .driver_log = field_text(json, "driver_log"),
+                                .extra = tree_keep_others(json, finding_fields),
+                                .fold = field_number(json, field(json, "fold") ? "fold" : "id")};
+    if (field_int(json, "result") > 0) {
+        finding->result = field_int(json, "result");
+        finding->error = field_text_or(json, "error", result_name(finding->result));
+    }
     if (!check_from_name(field_text_or(json, "check", ""), &finding->check))
         return pool_format("unknown check \"%s\"", field_text_or(json, "check", ""));
     if (!severity_from_name(field_text_or(json, "severity", ""), &finding->severity))
@@ -43,5 +71,20 @@ const char *read_repeat(const struct record *record) {
     int64_t count = field_number(record->json, "count");
     if (finding && count > (int64_t)finding->count)
         finding->count = (uint64_t)count;
+    return NULL;
+}
+
+const char *read_failed(const struct record *record) {
+    struct failure *failure = &record->process->last_failure;
+    int result = field_int(record->json, "result");
+    if (field_flag(record->json, "many") || result <= 0) {
+        *failure = (struct failure){.unknown = true};
+        return NULL;
+    }
+    *failure = (struct failure){
+        .event = record_event(record, record->json),
+        .result = result,
+        .error = field_text_or(record->json, "error", result_name(result)),
+        .story = record_cited(&record->process->findings, record->json, "finding")};
     return NULL;
 }

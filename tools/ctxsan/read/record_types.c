@@ -4,10 +4,7 @@
 #include <string.h>
 
 /* The commonest first. */
-static const struct {
-    const char *type;
-    record_reader *read;
-} readers[] = {
+static const struct record_type basic_types[] = {
     {"trace", read_trace},
     {"bound", read_bound},
     {"retain", read_retain},
@@ -19,6 +16,7 @@ static const struct {
     {"stack", read_stack},
     {"repeat", read_repeat},
     {"finding", read_finding},
+    {"failed", read_failed},
     {"thread", read_thread},
     {"module", read_module},
     {"reset", read_reset},
@@ -31,14 +29,19 @@ static const struct {
     {"exit", read_ending},
     {"ended", read_ending},
     {"header", read_second_header},
+    {NULL, NULL},
 };
+
+static const struct record_type *const lists[] = {basic_types, memory_record_types,
+                                                  ipc_record_types};
 
 const char *record_apply(struct report *report, struct process *process, const cJSON *record) {
     const char *type = field_peek(record, "type");
     if (!type)
         return "the record has no type";
-    for (size_t i = 0; i < COUNT_OF(readers); i++)
-        if (!strcmp(type, readers[i].type))
-            return readers[i].read(&(struct record){report, process, record});
+    for (size_t i = 0; i < COUNT_OF(lists); i++)
+        for (const struct record_type *row = lists[i]; row->type; row++)
+            if (!strcmp(type, row->type))
+                return row->read(&(struct record){report, process, record});
     return NULL;
 }

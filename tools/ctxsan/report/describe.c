@@ -198,6 +198,22 @@ const char *describe_role(const struct finding *finding, size_t event) {
     return pool_format("context #%" PRId64 ": %s", told->context->id, told->role);
 }
 
+const char *describe_call(struct report *report, const struct event *event) {
+    (void)report;
+    return event->call;
+}
+
+const char *describe_event(struct report *report, const struct finding *finding, size_t index) {
+    const struct finding_event *told = &finding->events.items[index];
+    if (told->heading)
+        return told->heading;
+    return pool_format("%s by %s on %s%s%s%s", describe_role(finding, index),
+                       describe_call(report, &told->event), describe_thread(told->event.thread),
+                       told->process ? " in " : "",
+                       told->process ? describe_process(told->process) : "",
+                       told->event.reused ? " (" REUSED_PHRASE ")" : "");
+}
+
 const char *describe_beginning(const struct context *context) {
     if (context->adopted)
         return "first seen";
@@ -215,6 +231,8 @@ const char *describe_step(const struct context *context, const struct step *step
 }
 
 const char *describe_verdict(const struct report *report) {
+    if (!report->processes.count && report->coverage.unlogged)
+        return report->coverage.summary;
     if (!report->processes.count)
         return "no process called CUDA, so nothing was checked";
     const char *text =
@@ -228,8 +246,6 @@ const char *describe_verdict(const struct report *report) {
                            report->fixed);
     if (report->suppressed.count)
         text = pool_format("%s; %zu suppressed", text, report->suppressed.count);
-    for (size_t i = 0; i < report->processes.count; i++)
-        if (report->processes.items[i]->lost_records)
-            return pool_format("%s; the log is incomplete", text);
-    return text;
+    const char *unseen = report->coverage.summary;
+    return unseen ? pool_format("%s; %s", text, unseen) : text;
 }

@@ -25,6 +25,14 @@ const char *describe_opening(const struct report *report, struct opening opening
 const char *describe_state(const struct process *process, const struct context *context);
 const char *describe_resource(const struct process *process, const struct resource *resource);
 
+#define REUSED_PHRASE "stack reused from an earlier call there"
+
+/* The call that the user wrote, and then the driver's: "cudaMemset (cuMemsetD8)". */
+const char *describe_call(struct report *report, const struct event *event);
+
+/* "ROLE by CALL on THREAD", with the process if it is another, and with REUSED_PHRASE. */
+const char *describe_event(struct report *report, const struct finding *finding, size_t index);
+
 /* Roles, which read well before "by cuCtxCreate". */
 const char *describe_role(const struct finding *finding, size_t event);
 const char *describe_beginning(const struct context *context);

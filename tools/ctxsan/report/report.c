@@ -42,16 +42,30 @@ struct report *report_new(const struct request *request) {
 int report_status(const struct report *report) {
     if (report->damaged)
         return STATUS_BAD_INPUT;
-    if (!report->processes.count)
+    if (!report->processes.count && !report->coverage.unlogged)
         return STATUS_SAW_NOTHING;
     for (enum severity level = report->request->fail_on; level < SEVERITY_COUNT; level++)
         if (report->totals[level])
             return STATUS_FINDINGS;
-    return STATUS_CLEAN;
+    return coverage_fails(&report->coverage, report->request) ? STATUS_SAW_NOTHING : STATUS_CLEAN;
+}
+
+size_t finding_suspects(const struct finding *finding) {
+    size_t count = 0;
+    for (size_t i = 0; i < finding->events.count; i++)
+        count += !strcmp(finding->events.items[i].role, "suspect");
+    return count;
 }
 
 const struct stack *finding_cause(struct report *report, const struct finding *finding) {
     return stack_resolve(&report->stacks, finding->events.count
                                               ? finding->events.items[finding->cause].event.stack
                                               : NULL);
+}
+
+const char *finding_label(const struct finding *finding) {
+    if (!finding->events.count)
+        return NULL;
+    const char *label = event_label(&finding->events.items[finding->cause].event);
+    return label ? label : event_label(&finding->events.items[0].event);
 }

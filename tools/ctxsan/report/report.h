@@ -11,78 +11,13 @@
 
 #include "lib/common/suppressions.h"
 #include "lib/leaks/summary.h"
+#include "tools/ctxsan/report/context_records.h"
+#include "tools/ctxsan/report/coverage.h"
 #include "tools/ctxsan/report/request.h"
-#include "tools/ctxsan/symbols/stack.h"
 #include "tools/ctxsan/util/json_read.h"
 
 enum {
     REPORT_VERSION = 1
-};
-
-struct thread {
-    const char *name;
-    uint64_t pthread;
-    int64_t tid;
-};
-
-struct event {
-    const char *call; /* NULL: it never happened */
-    const struct thread *thread;
-    struct stack *stack;
-    int64_t time;
-    bool reused;
-};
-
-struct device {
-    int ordinal, sm_count, threads_per_sm;
-    const char *uuid, *name;
-    unsigned clearings;                  /* resets and ends of its primary */
-    int64_t memory, peak_memory, wasted; /* estimates, in bytes */
-    bool has_contexts;
-};
-
-enum step_kind {
-    STEP_BOUND,
-    STEP_RETAINED,
-    STEP_RELEASED,
-    STEP_RESET,
-    STEP_ENDED
-};
-
-/* One thing that happened to a context after it began. */
-struct step {
-    struct event event;
-    const char *holder;
-    struct step *next;
-    enum step_kind kind;
-    bool refused;
-};
-
-struct context {
-    int64_t id;
-    uint64_t handle;
-    struct device *device;
-    const struct context *primary;
-    struct event began;
-    struct step *history, *last_step, *end;
-    int64_t begin_duration, end_duration, worked_at;
-    int64_t driver_id, cupti_context;
-    const char *cupti_missing;
-    const struct finding *finding; /* the gravest that cites it */
-    int cupti_device, sm_count;
-    enum context_kind kind;
-    signed char auto_boost;
-    bool adopted, worked, stray;
-};
-
-/* The retains of a primary by one stack on one thread. */
-struct reference {
-    struct event event;
-    const char *holder;
-    struct device *device;
-    struct context *context;
-    unsigned clearings; /* `count` is void unless this is the device's */
-    uint64_t count;
 };
 
 /* From `time` on, the thread had this context current; 0 is none. */
@@ -100,12 +35,17 @@ struct resource {
     const char *kind, *library;
     uint64_t handle;
     int64_t context, size, cupti_id;
+    const char *cupti_source;
 };
 
 struct finding_event {
     const char *role;
     struct event event;
     const struct context *context;
+    const char *heading;           /* in place of "ROLE by CALL on THREAD", or NULL */
+    const char *detail;            /* a line under it, or NULL */
+    cJSON *extra;                  /* more fields for the JSON report, or NULL */
+    const struct process *process; /* NULL: the finding's */
 };
 
 struct listed_suppression {
@@ -131,6 +71,14 @@ struct finding {
     ARRAY(struct resource) resources;
     ARRAY(struct finding_event) events;
     size_t cause;
+    int result;                     /* of the failed call that it explains, or 0 */
+    const char *error, *driver_log; /* the result's name, and the driver's own words; or NULL */
+    ARRAY(const char *) remarks;    /* lines under the story */
+    cJSON *extra;                   /* more fields for the JSON report, or NULL */
+
+    /* Of a story as it was logged. */
+    int64_t fold;                      /* shared by a process's stories of one finding; or 0 */
+    const struct finding *folded_into; /* NULL if it was left out */
 
     size_t order;
     uint64_t key; /* what it is folded by */
@@ -150,6 +98,15 @@ enum {
 struct loss {
     const char *reason; /* NULL: nothing was lost */
     int64_t count;
+};
+
+/* A process's last failed call. */
+struct failure {
+    struct event event; /* its call is NULL if there was none, or if it is not known */
+    int result;
+    const char *error;
+    const struct finding *story; /* the logged one that explains it, or NULL */
+    bool unknown;                /* so many calls failed that the last was not logged */
 };
 
 struct process {
@@ -177,6 +134,11 @@ struct process {
     struct map threads_by_tid;
     ARRAY(struct traced_thread *) threads;
 
+    struct ipc_records *ipc;
+    struct memory_records *memory;
+    struct setup setup;
+
+    struct failure last_failure;
     enum ending ending;
     int status, signal;
     struct loss losses[LOSS_COUNT];
@@ -199,13 +161,16 @@ struct report {
     ARRAY(struct finding *) findings; /* gravest first */
     ARRAY(struct finding *) suppressed;
     ARRAY(struct listed_suppression *) suppressions;
+    struct listed_suppression ignored[CHECK_COUNT];
     ARRAY(struct caveat *) caveats;
     size_t totals[SEVERITY_COUNT]; /* of findings that are not in the baseline */
     size_t known, fixed;           /* findings that the baseline has too, and that only it has */
-    bool damaged;                  /* a log had a bad line */
+    struct coverage coverage;
+    bool damaged; /* a log had a bad line */
 
     struct stacks stacks;
-    struct map threads, folded, caveats_by_text, sources, suppression_files, suppression_matches;
+    struct map threads, labels, folds, folded, caveats_by_text, sources, suppression_files,
+        suppression_matches;
 };
 
 struct report *report_new(const struct request *request);
@@ -214,6 +179,12 @@ struct report *report_new(const struct request *request);
 const struct stack *finding_cause(struct report *report, const struct finding *finding);
 
 int report_status(const struct report *report);
+
+/* How many of its events are suspects. With several, none may be presented as the cause. */
+size_t finding_suspects(const struct finding *finding);
+
+/* That of the event to blame, or else of the first event. May be NULL. */
+const char *finding_label(const struct finding *finding);
 
 /* `process` may be NULL. */
 void report_caveat(struct report *report, const struct process *process, const char *format, ...)

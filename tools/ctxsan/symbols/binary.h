@@ -58,3 +58,6 @@ void binary_open(struct binary *binary, const char *debug_dir);
 
 /* Fills in `frame`, which has its binary and offset, and adds its chain of callers. */
 void binary_symbolise(struct frame *frame);
+
+/* Demangles. Parameters, symbol versions and the compiler's suffixes for clones are left out. */
+const char *readable_name(const char *symbol);

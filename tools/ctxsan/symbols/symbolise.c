@@ -70,8 +70,7 @@ static const void *range_owner(const struct range_index *index, uint64_t address
     return low && address < index->items[low - 1].end ? index->items[low - 1].owner : NULL;
 }
 
-/* Parameters, symbol versions and the compiler's suffixes for clones are left out. */
-static const char *readable_name(const char *symbol) {
+const char *readable_name(const char *symbol) {
     static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
                                            ".constprop.", ".lto_priv.", ".llvm."};
     char *name = pool_format("%s", symbol);

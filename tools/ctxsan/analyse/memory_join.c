@@ -1,0 +1,5 @@
+#include "tools/ctxsan/analyse/joins.h"
+
+void memory_join(struct report *report) {
+    (void)report;
+}
