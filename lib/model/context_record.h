@@ -33,6 +33,7 @@ struct context {
     enum context_state state;
     int device;
     bool adopted, logged, worked;
+    bool held_back;    /* from a busy stack: kept out of the log unless it comes to matter */
     bool retained;     /* primary: by the program, not only by a green context */
     bool converted;    /* green: cuCtxFromGreenCtx has seen it */
     bool watched;      /* green: more than one thread has bound it */
@@ -78,5 +79,7 @@ struct context_table {
 
 /* What a thread has done with contexts. */
 struct thread_contexts {
-    uint64_t serial; /* unlike its tid, no other thread ever has it */
+    uint64_t serial;    /* unlike its tid, no other thread ever has it */
+    int opening_device; /* of its latest call that makes a context or retains a primary */
+    bool found_none;    /* cuCtxGetCurrent has given it NULL since it last bound a context */
 };

@@ -96,13 +96,17 @@ static void summarise(struct model *model) {
     memory_put(summary.references, references_size);
 }
 
+void track_catch_up(struct model *model) {
+    for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
+        primary_refs_flush(model, ordinal);
+}
+
 void track_exit(struct model *model, struct thread *thread, int status) {
     FOR_EACH_THREAD (model, other)
         if (thread_depth(other) && (other == thread || thread_is_live(model, other)))
             check_left_pushed(model, other,
                               other == thread ? LEFT_AT_EXIT : LEFT_ON_RUNNING_THREAD);
-    for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
-        primary_refs_flush(model, ordinal);
+    track_catch_up(model);
     trace_flush_all(model);
     findings_flush(model);
     failure_history_flush(model);

@@ -27,6 +27,7 @@ void lifecycle_initialised(struct model *model, const struct event *event, int d
 }
 
 void lifecycle_before_create(struct model *model, const struct lifecycle_call *call) {
+    call->thread->contexts.opening_device = call->device;
     check_context_rules(model, &call->event, call->device);
 }
 

@@ -15,6 +15,7 @@ static void end_primary(struct model *model, struct device *device, const struct
 
 void primary_before_retain(struct model *model, const struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
+    call->thread->contexts.opening_device = call->device;
     if (!primary_if_active(device) && !device->pending)
         check_context_rules(model, &call->event, call->device);
     device->pending++;

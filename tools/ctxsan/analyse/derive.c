@@ -13,7 +13,8 @@ static void cite(struct finding *finding, struct context *context, const char *r
                  const struct event *event) {
     if (context && (!finding->contexts.count || finding->contexts.items[0] != context))
         finding->contexts.items[finding->contexts.count++] = context;
-    finding->events.items[finding->events.count++] = (struct finding_event){role, *event, context};
+    finding->events.items[finding->events.count++] =
+        (struct finding_event){.role = role, .event = *event, .context = context};
 }
 
 static void add_fault(void *user, const struct summary_fault *fault) {

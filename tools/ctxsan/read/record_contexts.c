@@ -9,14 +9,19 @@ static struct context *context_of(const struct record *record) {
     return record_cited(&record->process->contexts, record->json, "context");
 }
 
+/* A later record need not repeat what the driver told. */
 static void identify(struct context *context, const cJSON *json) {
     const cJSON *boost = field(json, "auto_boost");
-    context->handle = field_hex(json, "handle");
-    context->driver_id = field_number(json, "driver_id");
+    if (field_hex(json, "handle"))
+        context->handle = field_hex(json, "handle");
+    if (field_number(json, "driver_id") != UNKNOWN)
+        context->driver_id = field_number(json, "driver_id");
+    if (cJSON_IsBool(boost))
+        context->auto_boost = (signed char)cJSON_IsTrue(boost);
     context->cupti_context = field_number(json, "cupti_context");
     context->cupti_device = field_int(json, "cupti_device");
     context->cupti_missing = field_text(json, "cupti_missing");
-    context->auto_boost = (signed char)(cJSON_IsBool(boost) ? cJSON_IsTrue(boost) : UNKNOWN);
+    context->cupti_source = field_text(json, "source");
 }
 
 const char *read_context(const struct record *record) {
@@ -37,6 +42,8 @@ const char *read_context(const struct record *record) {
                          .begin_duration = field_number(json, "duration"),
                          .end_duration = UNKNOWN,
                          .worked_at = UNKNOWN,
+                         .driver_id = UNKNOWN,
+                         .auto_boost = UNKNOWN,
                          .sm_count = field_int(json, "sm_count"),
                          .adopted = field_flag(json, "adopted")};
     identify(context, json);
