@@ -14,6 +14,7 @@ enum {
     PATIENCE_MS = 1000
 };
 
+static int stderr_descriptor;
 static struct file_id first_stderr;
 static bool had_stderr;
 
@@ -31,7 +32,12 @@ bool file_id_matches(int descriptor, const struct file_id *id) {
 }
 
 void output_init(void) {
-    had_stderr = file_id_of(STDERR_FILENO, &first_stderr);
+    output_use(STDERR_FILENO);
+}
+
+void output_use(int descriptor) {
+    stderr_descriptor = descriptor;
+    had_stderr = file_id_of(descriptor, &first_stderr);
 }
 
 size_t output_write(int descriptor, const char *bytes, size_t count) {
@@ -62,17 +68,17 @@ size_t output_write(int descriptor, const char *bytes, size_t count) {
 /* A pipe that nobody reads must not stop the program. We wait for it once, not at each message. */
 static bool stderr_has_room(void) {
     static bool stalled;
-    int ready = poll(&(struct pollfd){STDERR_FILENO, POLLOUT, 0}, 1, stalled ? 0 : PATIENCE_MS);
+    int ready = poll(&(struct pollfd){stderr_descriptor, POLLOUT, 0}, 1, stalled ? 0 : PATIENCE_MS);
     stalled = ready <= 0;
     return !stalled;
 }
 
 static void write_stderr(const char *text) {
-    if (!had_stderr || !file_id_matches(STDERR_FILENO, &first_stderr))
+    if (!had_stderr || !file_id_matches(stderr_descriptor, &first_stderr))
         return;
     for (size_t piece; *text && stderr_has_room(); text += piece) {
         piece = strnlen(text, PIPE_BUF); /* what a pipe with room takes at once */
-        if (output_write(STDERR_FILENO, text, piece) < piece)
+        if (output_write(stderr_descriptor, text, piece) < piece)
             return;
     }
 }

@@ -16,6 +16,10 @@ bool file_id_matches(int descriptor, const struct file_id *id);
 /* Remembers which file stderr is. Nothing is said once descriptor 2 is another. */
 void output_init(void);
 
+/* Says everything there from now on, in place of stderr: for a test runner that captures
+ * descriptor 2. Needs the lock. */
+void output_use(int descriptor);
+
 /* To stderr, unless CTXSAN_VERBOSITY is quiet. */
 void output_say(const char *text);
 

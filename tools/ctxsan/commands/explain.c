@@ -1,6 +1,7 @@
 /* `ctxsan explain`. The texts are Markdown, and together they are docs/checks.md. */
 #include "tools/ctxsan/commands/commands.h"
 
+#include "tools/ctxsan/report/check_texts.h"
 #include "tools/ctxsan/util/embed.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/status.h"
@@ -8,16 +9,7 @@
 
 #include <string.h>
 
-#define CHECK(id, name, ...) EMBED(explain_##id, "tools/ctxsan/commands/explain/" name ".md");
-#include "lib/common/checks.def"
-#undef CHECK
 EMBED(explain_introduction, "tools/ctxsan/commands/explain/introduction.md");
-
-static const char *const texts[CHECK_COUNT] = {
-#define CHECK(id, name, ...) explain_##id,
-#include "lib/common/checks.def"
-#undef CHECK
-};
 
 static void list_checks(const struct printer *out) {
     struct table table = {0};
@@ -31,7 +23,7 @@ static void print_check(const struct printer *out, enum check check) {
     print_line(out, STYLE_BOLD, "%s: %s", checks[check].name, checks[check].summary);
     print_newline(out);
     bool in_code = false;
-    for (char *rest = pool_format("%s", texts[check]); rest && *rest;) {
+    for (char *rest = pool_format("%s", check_texts[check]); rest && *rest;) {
         const char *line = strsep(&rest, "\n");
         if (starts_with(line, "```"))
             in_code = !in_code;
@@ -48,7 +40,7 @@ static void print_manual(void) {
         printf("| [`%s`](#%s) | %s | %s |\n", check->name, check->name,
                severity_names[check->severity], check->summary);
     for (enum check check = 0; check < CHECK_COUNT; check++)
-        printf("\n## %s\n\n%s", checks[check].name, texts[check]);
+        printf("\n## %s\n\n%s", checks[check].name, check_texts[check]);
 }
 
 int command_explain(int count, char **arguments) {

@@ -36,5 +36,5 @@ struct request {
     enum format format;
     const char *output;
     enum colour colour;
-    bool notes, full_stacks;
+    bool notes, full_stacks, by_label;
 };
