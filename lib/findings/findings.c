@@ -8,6 +8,7 @@ enum {
     MAX_STORIES = 8192,
     MAX_STORIES_OF_NOTES = 2048, /* so that they cannot crowd out an error */
     MAX_STORIES_OF_FOLD = 32,
+    MAX_LABELLED_STORIES_OF_FOLD = 512, /* each may be a test that should fail */
     MAX_PRINTED = 50,
     REPEATS_LOGGED = 100
 };
@@ -135,6 +136,12 @@ static bool has_room(const struct findings *findings, const struct finding *find
            (finding->severity > SEVERITY_NOTE || findings->notes < MAX_STORIES_OF_NOTES);
 }
 
+static unsigned most_stories(const struct finding *finding) {
+    bool labelled = finding->event_count && finding->events[finding->cause].event.label;
+    return labelled && finding->severity > SEVERITY_NOTE ? MAX_LABELLED_STORIES_OF_FOLD
+                                                         : MAX_STORIES_OF_FOLD;
+}
+
 static struct story *add_story(struct findings *findings, const struct finding *finding,
                                uint64_t key) {
     struct story *story = has_room(findings, finding) ? memory_get(sizeof *story) : NULL;
@@ -189,6 +196,7 @@ static void publish(const struct finding *finding, struct fold *fold, struct sto
         return;
     }
     fold->latest = story;
+    model->stories += finding->severity > SEVERITY_NOTE;
     if (!fold->stories++)
         announce(finding);
 }
@@ -201,7 +209,7 @@ void finding_close(struct finding *finding, const char *help, const char *format
     struct story *story = NULL;
     if (fold)
         HASH_FIND(hh, findings->stories, &key, sizeof key, story);
-    if (fold && !story && (fold->stories == MAX_STORIES_OF_FOLD || !has_room(findings, finding)))
+    if (fold && !story && (fold->stories >= most_stories(finding) || !has_room(findings, finding)))
         story = fold->latest;
     if (story) {
         repeat(finding->model, story);

@@ -1,8 +1,11 @@
 #include "lib/log/stacks.h"
 
 enum {
-    SCARCE_BYTES = 3 << 19,
-    MOST_BYTES = 16 << 20
+    SCARCE_BYTES = 32 << 20,
+    MOST_BYTES = 64 << 20,
+    SCARCE_STACKS = 40000,
+    MOST_SPARING_STACKS = 56000,
+    SHORT_STACK = 12
 };
 
 static void *get(struct stacks *stacks, size_t size) {
@@ -126,6 +129,35 @@ struct stack *stacks_add(struct stacks *stacks, const struct frame *const *frame
     return stack;
 }
 
+/* The first few native frames, which may be a static runtime's, and the first of the user's. */
+static unsigned shorten(const struct frame *const *frames, unsigned count,
+                        const struct frame **kept) {
+    unsigned length = 0;
+    bool has_caller = false;
+    for (unsigned i = 0; i < count && length < SHORT_STACK; i++) {
+        enum origin origin = frames[i]->module ? frames[i]->module->origin : ORIGIN_SYSTEM;
+        if (i < 3 || origin == ORIGIN_USER || (!has_caller && origin_is_caller(origin)))
+            kept[length++] = frames[i];
+        has_caller |= origin_is_caller(origin);
+        if (origin == ORIGIN_USER && (frames[i]->function || i >= 5))
+            break;
+    }
+    return length;
+}
+
+struct stack *stacks_add_sparingly(struct stacks *stacks, const struct frame *const *frames,
+                                   unsigned count) {
+    if (stacks->bytes < SCARCE_BYTES && stacks->count < SCARCE_STACKS)
+        return stacks_add(stacks, frames, count);
+    const struct frame *kept[SHORT_STACK];
+    struct stack *stack;
+    HASH_FIND(hh, stacks->by_frames, frames, count * sizeof *frames, stack);
+    count = shorten(frames, count, kept);
+    if (!stack)
+        HASH_FIND(hh, stacks->by_frames, kept, count * sizeof *kept, stack);
+    return stack || stacks->count >= MOST_SPARING_STACKS ? stack : stacks_add(stacks, kept, count);
+}
+
 void stacks_abandon_tables(struct stacks *stacks) {
     stacks->libraries = NULL;
     stacks->modules = NULL;
@@ -135,8 +167,4 @@ void stacks_abandon_tables(struct stacks *stacks) {
 
 struct stack *stacks_find(const struct stacks *stacks, uint32_t id) {
     return id ? stacks->by_id[id] : NULL;
-}
-
-bool stacks_are_scarce(const struct stacks *stacks) {
-    return stacks->bytes > SCARCE_BYTES;
 }

@@ -85,11 +85,13 @@ const struct frame *stacks_python_frame(struct stacks *stacks, const char *file,
                                         const char *function, int line);
 struct stack *stacks_add(struct stacks *stacks, const struct frame *const *frames, unsigned count);
 
+/* For calls that may come from anywhere, such as allocations. Once stacks are scarce it keeps only
+ * the frames that tell most, and in the end none, to leave room for those of contexts and faults.
+ */
+struct stack *stacks_add_sparingly(struct stacks *stacks, const struct frame *const *frames,
+                                   unsigned count);
+
 /* In a forked child, as for memory_abandon. Every stack keeps its ID. */
 void stacks_abandon_tables(struct stacks *stacks);
 
 struct stack *stacks_find(const struct stacks *stacks, uint32_t id);
-
-/* Past this point, binds and resources should make do with their call site alone, so that the
- * rest is left for the stacks of contexts and faults. */
-bool stacks_are_scarce(const struct stacks *stacks);

@@ -5,3 +5,7 @@ unsigned launches_awaited(struct model *model, struct thread *thread, const stru
     (void)model, (void)thread, (void)call, (void)arguments, (void)rows, (void)most;
     return 0;
 }
+
+void launches_end_context(struct model *model, const struct context *context) {
+    (void)model, (void)context;
+}

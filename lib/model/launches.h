@@ -16,3 +16,6 @@ struct launch_row {
  * Returns how many. `arguments` are the call's. */
 unsigned launches_awaited(struct model *model, struct thread *thread, const struct call *call,
                           const uintptr_t *arguments, struct launch_row *rows, unsigned most);
+
+/* Its launches have ended with it. */
+void launches_end_context(struct model *model, const struct context *context);

@@ -16,7 +16,7 @@ void model_init(struct model *model, const struct options *options, struct stack
 }
 
 void model_advance(struct model *model) {
-    RELAXED_STORE(model->epoch, RELAXED_LOAD(model->epoch) + 1);
+    atomic_fetch_add_explicit(&model->epoch, 1, memory_order_relaxed);
 }
 
 void model_out_of_memory(struct model *model) {

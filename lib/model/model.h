@@ -90,6 +90,7 @@ struct model {
     struct status *status;
 
     uint64_t found[SEVERITY_COUNT], suppressed, printed;
+    uint64_t stories; /* of errors and warnings that are not suppressed */
     struct suppression *suppressions;
     size_t suppression_count;
     const char *cupti_name;
@@ -105,7 +106,7 @@ struct model {
 /* `model` must be zeroed; `stacks` may come from a parent process. */
 void model_init(struct model *model, const struct options *options, struct stacks *stacks,
                 const struct model_host *host, const struct log_sink *sink, char *log_buffer);
-void model_advance(struct model *model);
+void model_advance(struct model *model); /* lock-free */
 
 /* From now on the follower also sees the calls that have any of these flags, which slows them. */
 void model_follow(struct model *model, enum follower follower, unsigned flags);

@@ -2,7 +2,7 @@
 
 enum {
     FIRST_SLOTS = 64,
-    MOST_SLOTS = 4096
+    MOST_SLOTS = 1 << 22
 };
 
 static bool allocate(struct site_cache *sites, uint32_t slots) {
@@ -26,26 +26,34 @@ static void insert(struct site_cache *sites, const struct site *site) {
     *slot = *site;
 }
 
-/* Grows while it may, and then starts afresh. */
-static void make_room(struct site_cache *sites) {
-    uint32_t slots = sites->mask + 1;
-    if (sites->used < (slots < MOST_SLOTS ? slots / 4 : slots / 2))
+static bool holds(const struct site *site, uint64_t epoch) {
+    return site->place && (site->epoch & ~SITE_NOT_INLINE) >= epoch;
+}
+
+/* Keeps what still holds, in a table that it fills an eighth of at most. */
+static void make_room(struct site_cache *sites, uint64_t epoch) {
+    uint32_t slots = sites->mask + 1, kept = 0, needed = FIRST_SLOTS;
+    if (sites->used < slots / 4)
         return;
-    struct site_cache larger;
-    if (slots == MOST_SLOTS || !allocate(&larger, slots * 2)) {
+    for (uint32_t i = 0; i < slots; i++)
+        kept += holds(&sites->slots[i], epoch);
+    while (needed < 8 * kept)
+        needed *= 2;
+    struct site_cache fresh;
+    if (needed > MOST_SLOTS || !allocate(&fresh, needed)) {
         memset(sites->slots, 0, slots * sizeof *sites->slots);
         sites->used = 0;
         return;
     }
     for (uint32_t i = 0; i < slots; i++)
-        if (sites->slots[i].place)
-            insert(&larger, &sites->slots[i]);
+        if (holds(&sites->slots[i], epoch))
+            insert(&fresh, &sites->slots[i]);
     site_cache_free(sites);
-    *sites = larger;
+    *sites = fresh;
 }
 
 void site_cache_store(struct site_cache *sites, const struct site *site) {
     if (!site_cache_slot(sites, site->place, site->handle)->place)
-        make_room(sites);
+        make_room(sites, site->epoch & ~SITE_NOT_INLINE);
     insert(sites, site);
 }

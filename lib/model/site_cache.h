@@ -1,15 +1,18 @@
-/* One thread's cache of its call sites: what spares a hot call the unwinding and the lock.
- * An open-addressed table that only its thread touches. */
+/* One thread's cache of which context it binds where: what spares push, pop and set the lock.
+ * An open-addressed table that only its thread touches. It grows with what one epoch uses. */
 #pragma once
 
 #include "lib/model/stack_entry.h"
 
 struct site {
-    uintptr_t place; /* the call, its return address and the stack position; 0 in a free slot */
+    uintptr_t place; /* the call, with its stack or the place of its caller; 0 in a free slot */
     uintptr_t handle;
     stack_entry bound;
-    uint64_t epoch; /* a bind: when the entry's context held. Any other call: times unwound */
+    uint64_t epoch; /* when the entry held */
 };
+
+/* In a site's epoch: the entry is good, but the inline way must not take it. */
+#define SITE_NOT_INLINE (1ULL << 63)
 
 struct site_cache {
     struct site *slots;
@@ -19,7 +22,7 @@ struct site_cache {
 /* The slot of this site, or the free one where it would go. */
 static inline struct site *site_cache_slot(const struct site_cache *sites, uintptr_t place,
                                            uintptr_t handle) {
-    for (size_t index = ((place + handle) * 0x9e3779b97f4a7c15ULL) >> 48;; index++) {
+    for (size_t index = ((place + handle) * 0x9e3779b97f4a7c15ULL) >> 40;; index++) {
         struct site *site = &sites->slots[index & sites->mask];
         if (__builtin_expect(site->place == place && site->handle == handle, 1) || !site->place)
             return site;

@@ -4,6 +4,7 @@
 #include "lib/model/context_record.h"
 #include "lib/model/resource_record.h"
 #include "lib/model/site_cache.h"
+#include "lib/model/stack_cache.h"
 #include "lib/model/status_record.h"
 #include "lib/model/stream_record.h"
 
@@ -32,6 +33,7 @@ struct thread {
     stack_entry orphan;          /* the push that a destroy popped */
     struct stack_slot slots[MAX_SLOTS + 1];
     uintptr_t checked[CHECKED_SLOTS]; /* handles found sound in checked_epoch */
+    struct stack_cache known;
     struct thread_info who;
     struct event orphaned_by;
     uint32_t first_without_context; /* a stack */

@@ -116,7 +116,7 @@ static void before_fork(void) {
         forking.fork = (struct event){.call = "fork",
                                       .time = TIME_UNKNOWN,
                                       .who = guard_thread_info(),
-                                      .stack = unwind_stack((struct caller){0}, false)};
+                                      .stack = unwind_stack()};
         lock();
         forking.init = model.init;
         unlock();
@@ -178,14 +178,14 @@ static void set_up(void) {
 }
 
 /* Another library's constructor may call CUDA before ours has run. */
-static void set_up_once(void) {
+void session_set_up(void) {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, set_up);
 }
 
 __attribute__((constructor)) static void at_load(void) {
     int saved = errno;
-    set_up_once();
+    session_set_up();
     dl_error_init();
     errno = saved;
 }
@@ -212,7 +212,7 @@ static void open_session(bool go) {
 static void session_start(void) {
     if (started)
         return;
-    set_up_once();
+    session_set_up();
     bool go = go_find();
     lock();
     if (!started)
@@ -253,4 +253,8 @@ bool guard_begin_locked(struct guard *guard) {
 
 void session_on_fork(void (*reset)(void)) {
     reset_in_child = reset;
+}
+
+bool session_is_open(void) {
+    return started;
 }

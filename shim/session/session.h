@@ -9,5 +9,11 @@
 bool guard_begin(struct guard *guard);
 bool guard_begin_locked(struct guard *guard);
 
+/* Reads the settings, if that has not happened yet. It opens no log. */
+void session_set_up(void);
+
+/* Whether this process has called CUDA, and so has a model. */
+bool session_is_open(void);
+
 /* What a forked child must call before anything else of ours. */
 void session_on_fork(void (*reset)(void));

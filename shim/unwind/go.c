@@ -6,13 +6,6 @@
 #include <stdatomic.h>
 #include <sys/uio.h>
 #include <unistd.h>
-#include <unwind.h>
-
-#ifdef __x86_64__
-#define FRAME_POINTER 6
-#else
-#define FRAME_POINTER 29
-#endif
 
 /* The segment that holds Go's code. Asking dladdr would wait for any constructor that is running,
  * which may be waiting for this thread. */
@@ -37,18 +30,6 @@ bool go_find(void) {
     return function && dl_iterate_phdr(find_segment, function);
 }
 
-struct outermost {
-    __typeof__(_Unwind_GetGR) *get_register;
-    uintptr_t frame_pointer;
-    unsigned left;
-};
-
-static _Unwind_Reason_Code note_frame(struct _Unwind_Context *context, void *user) {
-    struct outermost *outermost = user;
-    outermost->frame_pointer = outermost->get_register(context, FRAME_POINTER);
-    return --outermost->left ? _URC_NO_REASON : _URC_END_OF_STACK;
-}
-
 static bool is_go(const void *address) {
     uintptr_t size = code_size;
     return (uintptr_t)address - code_start < size;
@@ -56,15 +37,10 @@ static bool is_go(const void *address) {
 
 /* Go keeps frame pointers, and the one that C was entered with leads into the goroutine's stack,
  * which stays put during the call. The kernel does the reading, in case it does not. */
-unsigned go_extend(void **addresses, unsigned count, unsigned most) {
+unsigned go_extend(void **addresses, unsigned count, unsigned most, uintptr_t frame_pointer) {
     if (!count || count >= most || !is_go(addresses[count - 1]))
         return count;
-    __typeof__(_Unwind_Backtrace) *unwind = symbol_find("_Unwind_Backtrace");
-    struct outermost outermost = {symbol_find("_Unwind_GetGR"), 0, 2 * most};
-    if (!unwind || !outermost.get_register)
-        return count;
-    unwind(note_frame, &outermost);
-    for (void *frame[2] = {(void *)outermost.frame_pointer}; frame[0] && count < most;) {
+    for (void *frame[2] = {(void *)frame_pointer}; frame[0] && count < most;) {
         struct iovec to = {frame, sizeof frame}, from = {frame[0], sizeof frame};
         if (process_vm_readv(getpid(), &to, 1, &from, 1, 0) != sizeof frame || !is_go(frame[1]))
             break;

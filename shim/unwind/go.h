@@ -2,9 +2,10 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdint.h>
 
 /* Whether this process has Go's runtime. Walks the loader's list. */
 bool go_find(void);
 
 /* Adds the goroutine's return addresses to an unwound stack, and returns the new count. */
-unsigned go_extend(void **addresses, unsigned count, unsigned most);
+unsigned go_extend(void **addresses, unsigned count, unsigned most, uintptr_t frame_pointer);

@@ -25,6 +25,7 @@ const struct python_info *python_find(void);
 void python_walk(unsigned most, void (*visit)(void *user, const struct python_frame *frame),
                  void *user);
 
-/* A quick digest of the code and instruction of the innermost frames, to key a cache
- * of stacks by; 0 on a thread with no Python frame. It may take the loader's list lock. */
-uintptr_t python_position(void);
+/* A quick digest of the frames that python_walk would visit, to key a cache of stacks by; 0 on a
+ * thread with none. It takes the loader's list lock unless the interpreter is permanent. */
+uintptr_t python_position(unsigned most);
+bool python_is_permanent(void);

@@ -1,10 +1,12 @@
 /* Follows the calling thread's chain of frames. */
+#include "lib/common/hash.h"
 #include "shim/unwind/python_internal.h"
 
 enum {
     FIRST_OWNER_WITHOUT_CODE = 3, /* frames that the interpreter pushes on entry from C */
     CODE_TAG_BITS = 3,            /* 3.14 keeps flags in the low bits of a reference */
-    POSITION_FRAMES = 8,
+    TEXT_COMPARED = 16,
+    UNSTARTED_FRAMES = 2,
     FUNCTION_SIZE = 512,
     FILE_SIZE = 2048
 };
@@ -95,7 +97,34 @@ void python_walk(unsigned most, void (*visit)(void *user, const struct python_fr
     }
 }
 
-uintptr_t python_position(void) {
+/* Code that exec has run is freed, and the next takes its memory, often object for object. Such
+ * code starts at line 1, and its file's name and its line table tell it apart. */
+static uintptr_t digest_of_text(const struct python_layout *layout, const char *code) {
+    char buffer[FILE_SIZE];
+    const char *file = python_text(layout, PYTHON_READ(const char *, code, layout, CODE_FILE),
+                                   buffer, sizeof buffer);
+    const char *table = PYTHON_READ(const char *, code, layout, CODE_LINE_TABLE);
+    size_t length = strlen(file), size = PYTHON_READ(size_t, table, layout, BYTES_SIZE);
+    size_t tail = length < TEXT_COMPARED ? length : TEXT_COMPARED;
+    return hash_mix(hash_bytes(file + length - tail, tail) + size,
+                    hash_bytes(table + layout->offset[BYTES_DATA],
+                               size < TEXT_COMPARED ? size : TEXT_COMPARED));
+}
+
+static uintptr_t digest_of_frame(const struct python_layout *layout, const char *frame,
+                                 const char *code) {
+    int first_line = PYTHON_READ(int, code, layout, CODE_FIRST_LINE);
+    uintptr_t digest = (uintptr_t)code ^ (uintptr_t)frame_instruction(layout, frame) << 24;
+    digest += PYTHON_READ(uintptr_t, code, layout, CODE_FILE) * 31 + ((uintptr_t)first_line << 48);
+    return first_line == 1 ? digest ^ digest_of_text(layout, code) : digest;
+}
+
+bool python_is_permanent(void) {
+    const struct python_interpreter *python = python_interpreter();
+    return python && python->permanent;
+}
+
+uintptr_t python_position(unsigned most) {
     const struct python_interpreter *python = python_interpreter();
     if (python && !python->permanent) {
         python_find(); /* notices that the host has unloaded it */
@@ -104,17 +133,18 @@ uintptr_t python_position(void) {
     if (!python || !python->info.supported)
         return 0;
     const struct python_layout *layout = &python->layout;
-    const char *frame = innermost_frame(python, python->this_thread_state());
+    const char *thread = python->this_thread_state();
+    const char *frame = innermost_frame(python, thread);
     if (!frame)
         return 0;
 
     uintptr_t digest = 0;
-    for (unsigned i = 0; frame && i < POSITION_FRAMES; i++) {
+    /* A frame that has not started is counted here and not by the walk, so take a few more. */
+    for (most += UNSTARTED_FRAMES; frame && most && !abandoned(python, thread);) {
         const char *code = frame_code(layout, frame);
         if (code) {
-            uintptr_t instruction = (uintptr_t)frame_instruction(layout, frame);
-            digest = (digest ^ (uintptr_t)code ^ (instruction << 24)) * 0x9e3779b97f4a7c15u;
-            digest ^= digest >> 32;
+            digest = hash_mix(digest, digest_of_frame(layout, frame, code));
+            most--;
         }
         frame = PYTHON_READ(const char *, frame, layout, FRAME_PREVIOUS);
     }

@@ -1,30 +1,25 @@
 #include "shim/unwind/unwind.h"
 
+#include "shim/host/loaded_symbols.h"
 #include "shim/host/settings.h"
 #include "shim/unwind/go.h"
 #include "shim/unwind/loaded_objects.h"
+#include "shim/unwind/native_frames.h"
 #include "shim/unwind/python.h"
 
-#include <execinfo.h>
 #include <stdlib.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
 enum {
-    OWN_FRAMES = 14,     /* at most, in a build without optimisation */
+    LEAST_UNWOUND = 32,  /* enough to find the library and exit, however few frames are kept */
     EXIT_CODE_SIZE = 64, /* exit() is little more than a call */
     YIELDING = 500,      /* naps that a thread waits for a fork, which may be waiting for it */
     PATIENCE = 20000     /* naps that a fork waits for the unwinder */
 };
 
-extern const char __ehdr_start[] __attribute__((visibility("hidden")));
-extern const char __etext[] __attribute__((visibility("hidden")));
-
 static _Atomic unsigned unwinding, forks_waiting;
-static _Atomic bool python_seen;
-
-/* In place of a handle in a thread's sites: Python frames lay behind a call from this place. */
-#define UNDER_PYTHON UINTPTR_MAX
+_Atomic uint64_t unwind_unloads;
 
 static void nap(void) {
     usleep(50);
@@ -46,24 +41,12 @@ void unwind_pause(void) {
 }
 
 void unwind_resume(bool in_child) {
-    if (in_child)
-        unwinding = forks_waiting = 0;
-    else
+    if (!in_child) {
         forks_waiting--;
-}
-
-static bool is_ours(const void *address) {
-    return (const char *)address >= __ehdr_start && (const char *)address < __etext;
-}
-
-/* Returns where the program's frames start. A sanitizer's backtrace adds one of its own first. */
-static unsigned skip_own(void *const *addresses, unsigned count) {
-    unsigned first = 0;
-    while (first < count && !is_ours(addresses[first]))
-        first++;
-    while (first < count && is_ours(addresses[first]))
-        first++;
-    return first;
+        return;
+    }
+    unwinding = forks_waiting = 0;
+    unwind_unloads -= unwind_unloads % UNLOAD_DONE;
 }
 
 struct assembly {
@@ -99,17 +82,11 @@ static bool reaches_start(const struct frame *const *native, unsigned count) {
     return false;
 }
 
-static void mark_under_python(struct caller caller) {
-    python_seen = true;
-    if (local.self && caller.address)
-        site_cache_store(&local.self->sites,
-                         &(struct site){unwind_plain_place(caller, 0), UNDER_PYTHON, 0, 0});
-}
-
 /* Keeps `depth` frames of each kind, the Python ones where the interpreter was entered. */
-static struct stack *assemble(const struct frame *const *native, unsigned count,
-                              unsigned first_interpreted, unsigned depth, bool walk) {
+static const struct assembly *assemble(const struct frame *const *native, unsigned count,
+                                       unsigned first_interpreted, bool walk) {
     static struct assembly assembly;
+    unsigned depth = settings.stack_depth;
     assembly.count = 0;
     count = count < depth ? count : depth;
     unsigned split = first_interpreted < count ? first_interpreted : count;
@@ -119,74 +96,92 @@ static struct stack *assemble(const struct frame *const *native, unsigned count,
         python_walk(depth, add_python_frame, &assembly);
     for (unsigned i = split; i < count; i++)
         add_frame(&assembly, native[i]);
-    return stacks_add(model.stacks, assembly.frames, assembly.count);
+    return &assembly;
 }
 
-static void load_unwinder(void) {
-    static _Atomic bool loaded;
-    void *address;
-    /* The first call loads libgcc_s, and must not keep a fork waiting for the loader's lock. */
-    if (!loaded)
-        loaded = backtrace(&address, 1);
-}
-
-uint32_t unwind_stack(struct caller caller, bool may_shorten) {
-    enum {
-        LEAST_UNWOUND = 32 /* enough to find the library and exit, however few frames are kept */
-    };
-    void *buffer[MAX_STACK_DEPTH + OWN_FRAMES], **addresses = buffer;
-    const struct frame *frames[MAX_STACK_DEPTH + OWN_FRAMES];
-    unsigned depth = settings.stack_depth;
-    unsigned most = (depth < LEAST_UNWOUND ? LEAST_UNWOUND : depth) + OWN_FRAMES;
-
-    load_unwinder();
+/* Takes the lock, and keeps it: the frames last only so long. */
+static struct unwound unwind_and_lock(struct caller caller, struct native_frames *native) {
+    const struct frame *frames[MAX_STACK_DEPTH];
+    unsigned most = settings.stack_depth < LEAST_UNWOUND ? LEAST_UNWOUND : settings.stack_depth;
+    native_frames_prepare(); /* a fork must not be kept waiting for the loader's lock */
     enter_unwinder();
     const struct python_info *python = python_find();
-    unsigned count = go_extend(buffer, (unsigned)backtrace(buffer, (int)most), most);
-    bool cut = count == most;
-    unsigned own = skip_own(buffer, count);
-    addresses += own;
-    count -= own;
-    if (!count && caller.address) {
-        addresses = buffer;
-        addresses[count++] = (void *)caller.address;
-    }
-    unsigned first_interpreted = objects_to_frames(addresses, count, frames, python->address);
-    unwinding--;
-
-    bool exiting = false;
-    for (unsigned i = 0; i < count; i++)
-        exiting |= (uintptr_t)addresses[i] - (uintptr_t)exit < EXIT_CODE_SIZE;
-    lock();
-    log_python(python);
+    native_frames_read(native, caller, most);
+    unsigned count =
+        go_extend(native->addresses, native->count, most, native->outermost_frame_pointer);
+    unsigned first_interpreted =
+        objects_to_frames(native->addresses, count, frames, python->address);
     /* A thread outside the interpreter may have lent its Python state to another, whose frames
      * change as we read them. */
-    bool under_python =
-        python->supported && (first_interpreted < count || cut || !reaches_start(frames, count));
-    if (under_python)
-        mark_under_python(caller);
-    if (may_shorten && stacks_are_scarce(model.stacks))
-        depth = depth < 4 ? depth : 4;
-    struct stack *stack = assemble(frames, count, first_interpreted, depth, under_python);
-    if (stack)
-        stack->exiting |= exiting;
-    else if (count)
-        log_lose(&model.log, LOG_RECORD, "there is no room for more stacks", 1);
+    bool under_python = python->supported && (first_interpreted < count || count == most ||
+                                              !reaches_start(frames, count));
+    struct unwound unwound = {.address = caller.address,
+                              .position = (const uintptr_t *)caller.stack,
+                              .links = native->links,
+                              .link_count = native->link_count,
+                              .python = under_python,
+                              .partial = native->link_count + 1 < count,
+                              .python_position =
+                                  under_python ? python_position(settings.stack_depth) : 0};
+    unwinding--;
+
+    for (unsigned i = 0; i < count; i++)
+        unwound.exiting |= (uintptr_t)native->addresses[i] - (uintptr_t)exit < EXIT_CODE_SIZE;
+    lock();
+    log_python(python);
     if (local.self)
         prctl(PR_GET_NAME, local.self->who.name);
+    const struct assembly *assembly = assemble(frames, count, first_interpreted, under_python);
+    unwound.frames = assembly->frames;
+    unwound.frame_count = assembly->count;
+    return unwound;
+}
+
+uint32_t unwind_stack(void) {
+    struct native_frames native;
+    struct unwound unwound = unwind_and_lock((struct caller){0}, &native);
+    struct stack *stack = stacks_add(model.stacks, unwound.frames, unwound.frame_count);
     unlock();
     return stack ? stack->id : 0;
 }
 
-static bool is_under_python(const struct thread *thread, struct caller caller) {
-    return RELAXED_LOAD(python_seen) &&
-           site_cache_slot(&thread->sites, unwind_plain_place(caller, 0), UNDER_PYTHON)->place;
+struct known_stack *unwind_into_cache(struct thread *thread, struct caller caller, uintptr_t tag) {
+    struct native_frames native;
+    struct unwound unwound = unwind_and_lock(caller, &native);
+    unwound.tag = tag;
+    /* What is learnt while a library is being unloaded is good for this call alone. */
+    uint64_t unloads = unwind_unloads;
+    if (thread->known.unloads != unloads)
+        stack_cache_forget(&thread->known, unloads % UNLOAD_DONE ? UINT64_MAX : unloads);
+    struct known_stack *known = stack_cache_add(&thread->known, &unwound);
+    if (!known)
+        model_out_of_memory(&model);
+    unlock();
+    return known;
 }
 
-uintptr_t unwind_place(const struct thread *thread, struct caller caller, enum op op) {
-    if (settings.all_stacks)
-        return 0;
-    uintptr_t place = unwind_plain_place(caller, op);
-    /* Every line of a Python program reaches a binding by the same native frames. */
-    return is_under_python(thread, caller) ? hash_mix(place, python_position()) | 1 : place;
+uint64_t unwind_python_position(void) {
+    if (python_is_permanent())
+        return python_position(settings.stack_depth);
+    enter_unwinder(); /* it asks the loader whether the interpreter is still there */
+    uint64_t position = python_position(settings.stack_depth);
+    unwinding--;
+    return position;
+}
+
+void unwind_before_unload(void) {
+    unwind_unloads++;
+}
+
+void unwind_after_unload(bool unloaded) {
+    unwind_unloads += unloaded ? UNLOAD_DONE - 1 : UINT64_MAX;
+    if (unloaded)
+        model_advance(&model);
+}
+
+uint64_t unwind_loader_state(void) {
+    enter_unwinder();
+    uint64_t epoch = symbol_epoch();
+    unwinding--;
+    return epoch;
 }

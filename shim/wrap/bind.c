@@ -1,8 +1,9 @@
 /* Push, pop, set and get. Each has three ways, tried in turn:
  *
- *   inline     the site is cached and nothing is unusual: a few loads and stores
- *   lock-free  the same for Python, traces, deep stacks and green contexts that change threads
- *   the guard    a new site, a new epoch, or a fault
+ *   inline      the caller is the call site, it is cached, and nothing is unusual: a few loads
+ *   lock-free   the same after a check of the whole stack, under a runtime or a binding; and for
+ *               traces, deep stacks and green contexts that change threads
+ *   the guard   a new site, a new epoch, or a fault
  */
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
@@ -16,13 +17,11 @@
 #include "shim/session/session.h"
 #include "shim/unwind/unwind.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/static_runtime.h"
 #include "shim/wrap/wrap.h"
 
 #define HOT static inline __attribute__((always_inline))
 #define COLD static __attribute__((noinline))
-
-/* In a site's epoch: the entry is good, but the inline way must not take it. */
-#define NOT_INLINE (1ULL << 63)
 
 static void trace(struct thread *thread, enum op op) {
     struct guard guard;
@@ -32,27 +31,43 @@ static void trace(struct thread *thread, enum op op) {
     }
 }
 
-/* Returns whether the entry's context is settled; if not, see to it after the driver's answer. */
+/* Where the inline way may find this call next time, or 0. Under the lock. */
+static uintptr_t inline_place(struct caller caller, enum op op, stack_entry bound) {
+    const struct stack *stack = stacks_find(model.stacks, entry_stack(bound));
+    const struct module *module = stack ? stack->frames[0]->module : NULL;
+    bool is_call_site = module && origin_is_caller(module->origin) && !settings.all_stacks &&
+                        !static_runtime_made_call(caller.address);
+    for (unsigned i = 0; is_call_site && i < stack->count; i++)
+        is_call_site = !stack->frames[i]->function;
+    return is_call_site ? unwind_plain_place(caller, op) : 0;
+}
+
+/* The entry of a push, pop or set; with the context, if `handle` is one. Returns whether that is
+ * settled; if not, see to it after the driver's answer. */
 static bool resolve(struct thread *thread, enum op op, uintptr_t handle, struct caller caller,
                     stack_entry *bound) {
-    uintptr_t place = unwind_place(thread, caller, op);
-    const struct site *site = place ? site_cache_slot(&thread->sites, place, handle) : NULL;
-    *bound = site ? site->bound : 0;
-    if (site && (site->epoch & ~NOT_INLINE) == RELAXED_LOAD(model.epoch))
+    uint64_t epoch = RELAXED_LOAD(model.epoch);
+    const struct site *site =
+        site_cache_slot(&thread->sites, unwind_plain_place(caller, op), handle);
+    stack_entry own = 0;
+    if ((site->epoch & ~SITE_NOT_INLINE) != epoch) {
+        own = call_site_entry(thread, caller, op, handle, UNWIND_ONCE);
+        site = site_cache_slot(&thread->sites, own, handle);
+    }
+    *bound = site->bound;
+    if ((site->epoch & ~SITE_NOT_INLINE) == epoch)
         return true;
+    *bound = own;
     struct guard guard;
-    if (!guard_begin(&guard))
+    if (!guard_begin_locked(&guard))
         return false;
-    uint32_t stack = *bound ? 0 : unwind_stack(caller, true);
-    place = unwind_place(thread, caller, op); /* unwinding may have shown Python */
-    lock();
-    if (!*bound)
-        *bound = entry_from(op, stacks_find(model.stacks, stack));
-    bool settled = binds_resolve(&model, thread, handle, bound);
-    uint64_t epoch = RELAXED_LOAD(model.epoch) | (*bound & BOUND_WATCHED ? NOT_INLINE : 0);
-    if (place)
+    bool settled = !handle || binds_resolve(&model, thread, handle, bound);
+    uintptr_t place = inline_place(caller, op, own);
+    epoch = RELAXED_LOAD(model.epoch) | (*bound & BOUND_WATCHED ? SITE_NOT_INLINE : 0);
+    if (settled)
         site_cache_store(&thread->sites,
-                         &(struct site){place, handle, *bound | BOUND_REUSED, settled ? epoch : 0});
+                         place ? &(struct site){place, handle, *bound | BOUND_REUSED, epoch}
+                               : &(struct site){own, handle, *bound, epoch});
     guard_end_locked(&guard);
     return settled;
 }
@@ -116,7 +131,8 @@ COLD int finish_pop(enum entry entry, enum op op, const uintptr_t *popped, struc
     struct thread *thread = local.ready;
     if (!thread)
         return result;
-    stack_entry bound = call_site_entry(thread, caller, op, 0, UNWIND_ONCE);
+    stack_entry bound;
+    resolve(thread, op, 0, caller, &bound);
     const struct stack_slot *top = thread_top(thread);
     bool done = result == RESULT_SUCCESS, empty = op == OP_POP && result == RESULT_INVALID_CONTEXT;
     bool unsure = empty || (done && popped && *popped != RELAXED_LOAD(top->handle));
@@ -176,8 +192,8 @@ HOT int pop(enum entry entry, uintptr_t *popped) {
         site_cache_slot(&thread->sites, unwind_plain_place(CALLER, OP_POP), 0);
     unsigned depth = thread_depth(thread);
     const struct stack_slot *top = &thread->slots[depth];
-    if (!LIKELY(result == RESULT_SUCCESS && site->place && depth - 1 < DEEP_STACK &&
-                RELAXED_LOAD(top->pushed) == RELAXED_LOAD(top->bound) &&
+    if (!LIKELY(result == RESULT_SUCCESS && site->epoch == RELAXED_LOAD(model.epoch) &&
+                depth - 1 < DEEP_STACK && RELAXED_LOAD(top->pushed) == RELAXED_LOAD(top->bound) &&
                 (!popped || *popped == RELAXED_LOAD(top->handle))))
         return finish_pop(entry, OP_POP, popped, CALLER, result);
     thread_pop(thread, depth, site->bound);
@@ -226,6 +242,8 @@ static int get_slowly(uintptr_t *context) {
     int result = function(context);
     if (result != RESULT_SUCCESS)
         wrap_failed(ENTRY_cuCtxGetCurrent, 0, CALLER, result, false);
+    else if (thread && context && !*context)
+        thread->contexts.found_none = true;
     return result;
 }
 

@@ -26,7 +26,7 @@ static __attribute__((noinline)) bool check_uses(struct thread *thread, const st
     guard_end_locked(&guard);
     if (!fault)
         return false;
-    stack_entry bound = call_site_of(thread, call, caller, UNWIND_OFTEN);
+    stack_entry bound = call_site_of_fault(thread, call, caller);
     if (guard_begin_locked(&guard)) {
         struct event event = call_site_event(thread, call, bound, clock_now());
         fault = uses_check(&model, thread, call, inputs, &event);

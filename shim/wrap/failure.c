@@ -39,7 +39,7 @@ static uintptr_t find_dead_pointer(const struct call *call, const struct inputs 
 static void explain(struct thread *thread, struct failure *failure, struct caller caller) {
     struct guard guard;
     char driver_log[DRIVER_LOG_SIZE];
-    stack_entry bound = call_site_of(thread, failure->call, caller, UNWIND_OFTEN);
+    stack_entry bound = call_site_of_fault(thread, failure->call, caller);
     if (!guard_begin(&guard))
         return;
     failure->driver_log = driver_log_last_error(failure->call, failure->result, driver_log);

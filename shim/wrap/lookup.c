@@ -5,6 +5,7 @@
 #include "shim/host/guard.h"
 #include "shim/host/route.h"
 #include "shim/session/session.h"
+#include "shim/wrap/static_runtime.h"
 
 #include <dlfcn.h>
 
@@ -112,6 +113,7 @@ static void wrap_result(const char *name, void **function, int version, uint64_t
     void *address = function && name ? *function : NULL;
     if (!address)
         return;
+    static_runtime_note_lookup(name, (uintptr_t)caller);
     enum entry entry = by_address(name, address);
     if (entry != ENTRY_COUNT) {
         if (!asked_by_next(entry, caller))

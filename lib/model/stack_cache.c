@@ -1,0 +1,208 @@
+#include "lib/model/stack_cache.h"
+
+enum {
+    FIRST_SLOTS = 64,
+    FIRST_BLOCK = 4096,
+    LARGEST_BLOCK = 256 << 10,
+    GENERATION_BYTES = 16 << 20 /* some 15,000 stacks of a Python framework */
+};
+
+struct stack_cache_block {
+    struct stack_cache_block *next;
+    size_t size, used;
+};
+
+/* Where a walk along the chains ended. */
+struct walk {
+    struct chain *chain; /* the last one tried */
+    unsigned link;       /* the first of its links that was not in place, or its count */
+    uint64_t found;      /* what lay there */
+};
+
+/* An address of 0 stands for any: a frame of another size has moved the link. */
+static uint64_t branch_key(const struct chain *chain, unsigned link, uint64_t address) {
+    return stack_cache_key((uintptr_t)&chain->links[link], address);
+}
+
+__attribute__((no_sanitize("address", "thread"), always_inline)) static inline struct walk
+walk(const struct stack_cache *cache, uintptr_t address, const uintptr_t *position) {
+    struct chain *chain =
+        stack_cache_slot(cache, stack_cache_key(address, (uintptr_t)position))->value;
+    while (chain) {
+        const uintptr_t *at = position - 1 + chain->shared_words;
+        unsigned link = chain->shared, count = chain->count;
+        for (; link < count; link++) {
+            at += chain->links[link] >> LINK_ADDRESS_BITS;
+            if (link_address(*at ^ chain->links[link]))
+                break;
+        }
+        if (link == count)
+            return (struct walk){chain, link, 0};
+        uint64_t found = link_address(*at);
+        struct chain *next = stack_cache_slot(cache, branch_key(chain, link, found))->value;
+        if (!next && !(next = stack_cache_slot(cache, branch_key(chain, link, 0))->value))
+            return (struct walk){chain, link, found};
+        chain = next;
+    }
+    return (struct walk){0};
+}
+
+__attribute__((no_sanitize("address", "thread"))) struct chain *
+stack_cache_find_chain(const struct stack_cache *cache, uintptr_t address,
+                       const uintptr_t *position) {
+    if (!cache->slots)
+        return NULL;
+    struct walk ended = walk(cache, address, position);
+    return ended.chain && ended.link == ended.chain->count ? ended.chain : NULL;
+}
+
+static void drop_table(struct stack_cache *cache) {
+    memory_put(cache->slots, (cache->mask + 1) * sizeof *cache->slots);
+    cache->slots = NULL;
+    cache->mask = cache->used = 0;
+}
+
+void stack_cache_forget(struct stack_cache *cache, uint64_t unloads) {
+    drop_table(cache);
+    cache->unloads = unloads;
+}
+
+static void start_generation(struct stack_cache *cache) {
+    struct stack_cache_block *block, *next;
+    LL_FOREACH_SAFE (cache->old, block, next)
+        memory_put(block, block->size);
+    cache->old = cache->young;
+    cache->young = NULL;
+    cache->young_bytes = 0;
+    cache->oldest_serial = cache->first_young_serial;
+    cache->first_young_serial = cache->last_serial + 1;
+    drop_table(cache);
+}
+
+static void *allocate(struct stack_cache *cache, size_t size) {
+    struct stack_cache_block *block = cache->young;
+    if (!block || block->size - block->used < size) {
+        size_t room = cache->young_bytes < LARGEST_BLOCK ? cache->young_bytes : LARGEST_BLOCK;
+        room += FIRST_BLOCK + size;
+        if (!(block = memory_get(room)))
+            return NULL;
+        *block = (struct stack_cache_block){cache->young, room, sizeof *block};
+        cache->young = block;
+        cache->young_bytes += room;
+    }
+    block->used += size;
+    return (char *)block + block->used - size;
+}
+
+static void store(struct stack_cache *cache, uint64_t key, void *value) {
+    struct stack_cache_slot *slot = stack_cache_slot(cache, key);
+    cache->used += !slot->value;
+    *slot = (struct stack_cache_slot){key, value};
+}
+
+/* For the two slots that one stack may take. */
+static bool make_room(struct stack_cache *cache) {
+    if (cache->slots && cache->used + 2 <= cache->mask / 2)
+        return true;
+    uint32_t slots = cache->slots ? 2 * (cache->mask + 1) : FIRST_SLOTS;
+    struct stack_cache before = *cache;
+    if (!(cache->slots = memory_get(slots * sizeof *cache->slots))) {
+        cache->slots = before.slots;
+        return false;
+    }
+    cache->mask = slots - 1;
+    cache->used = 0;
+    for (uint32_t i = 0; before.slots && i <= before.mask; i++)
+        if (before.slots[i].value)
+            store(cache, before.slots[i].key, before.slots[i].value);
+    drop_table(&before);
+    return true;
+}
+
+/* Hangs it where the walk ended. */
+static void attach(struct stack_cache *cache, struct chain *chain, struct walk ended) {
+    const struct chain *parent = ended.chain;
+    unsigned shared = 0;
+    while (shared < ended.link && shared < chain->count &&
+           chain->links[shared] == parent->links[shared])
+        shared++;
+    bool same_place =
+        shared == ended.link && shared < chain->count &&
+        chain->links[shared] >> LINK_ADDRESS_BITS == parent->links[shared] >> LINK_ADDRESS_BITS;
+    chain->shared = (uint16_t)(shared + same_place);
+    for (unsigned i = 0; i < chain->shared; i++)
+        chain->shared_words += (uint32_t)(chain->links[i] >> LINK_ADDRESS_BITS);
+    store(cache, branch_key(parent, ended.link, same_place ? ended.found : 0), chain);
+}
+
+__attribute__((no_sanitize("address", "thread"))) static struct chain *
+chain_of(struct stack_cache *cache, const struct unwound *unwound) {
+    struct walk ended = walk(cache, unwound->address, unwound->position);
+    if (ended.chain && ended.link == ended.chain->count)
+        return ended.chain;
+    size_t size = unwound->link_count * sizeof *unwound->links;
+    struct chain *chain = allocate(cache, sizeof *chain + size);
+    if (!chain)
+        return NULL;
+    chain->count = (uint16_t)unwound->link_count;
+    memcpy(chain->links, unwound->links, size);
+    if (ended.chain)
+        attach(cache, chain, ended);
+    else
+        store(cache, stack_cache_key(unwound->address, (uintptr_t)unwound->position), chain);
+    return chain;
+}
+
+static struct known_stack *new_stack(struct stack_cache *cache, const struct unwound *unwound) {
+    size_t size = unwound->frame_count * sizeof *unwound->frames;
+    struct known_stack *known = allocate(cache, sizeof *known + size);
+    if (!known)
+        return NULL;
+    known->serial = ++cache->last_serial;
+    known->count = (uint16_t)unwound->frame_count;
+    known->exiting = unwound->exiting;
+    memcpy(known->frames, unwound->frames, size);
+    for (unsigned i = 0; i < known->count; i++)
+        known->has_python |= known->frames[i]->function != NULL;
+    return known;
+}
+
+static bool is_same(const struct known_stack *known, const struct unwound *unwound) {
+    return known && known->count == unwound->frame_count &&
+           !memcmp(known->frames, unwound->frames, known->count * sizeof *known->frames);
+}
+
+struct known_stack *stack_cache_add(struct stack_cache *cache, const struct unwound *unwound) {
+    if (cache->young_bytes >= GENERATION_BYTES)
+        start_generation(cache);
+    struct chain *chain = make_room(cache) ? chain_of(cache, unwound) : NULL;
+    if (!chain)
+        return NULL;
+    chain->python |= unwound->python;
+    chain->partial |= unwound->partial;
+    uint64_t variant = stack_variant(chain->partial, unwound->python_position, unwound->tag);
+    struct known_stack *before = stack_cache_find(cache, chain, variant);
+    struct known_stack *known = is_same(before, unwound) ? before : new_stack(cache, unwound);
+    if (!known)
+        return NULL;
+    known->partial = chain->partial;
+    known->unwinds = (uint16_t)(before ? before->unwinds + (before->unwinds < UINT16_MAX) : 1);
+    if (chain->python || chain->partial)
+        store(cache, stack_cache_key((uintptr_t)chain, variant), known);
+    else
+        chain->stack = known;
+    return known;
+}
+
+stack_entry known_stack_entry(struct stacks *stacks, struct known_stack *known, bool may_shorten) {
+    if (known->entry)
+        return known->entry;
+    struct stack *stack =
+        (may_shorten ? stacks_add_sparingly : stacks_add)(stacks, known->frames, known->count);
+    if (stack)
+        stack->exiting |= known->exiting;
+    /* Without a number it is tried again only if it was wanted whole. */
+    if (stack || may_shorten)
+        known->entry = entry_from(0, stack);
+    return entry_from(0, stack);
+}
