@@ -1,0 +1,38 @@
+#include "lib/model/used_labels.h"
+
+#include "lib/log/labels.h"
+#include "lib/model/shadow_stack.h"
+
+static void keep_thread(const struct thread *thread) {
+    label_keep(RELAXED_LOAD(thread->label));
+    label_keep(thread->orphaned_by.label);
+    for (unsigned depth = thread_depth(thread); depth; depth--) {
+        label_keep(RELAXED_LOAD(thread->slots[depth].label));
+        label_keep(RELAXED_LOAD(thread->slots[depth].pushed_label));
+    }
+}
+
+static void keep_device(const struct device *device) {
+    label_keep(device->last_release.label);
+    label_keep(device->last_reset.label);
+    label_keep(device->ending.label);
+    for (const struct reference *each = device->references; each; each = each->next)
+        label_keep(each->taken.label);
+}
+
+void model_keep_labels(struct model *model) {
+    label_keep(model->init.label);
+    label_keep(model->fork.label);
+    label_keep(model->failures.event.label);
+    FOR_EACH_THREAD (model, thread)
+        if (thread->live)
+            keep_thread(thread);
+    for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
+        keep_device(&model->devices[ordinal]);
+    for (const struct context *each = model->contexts.by_id; each; each = each->by_id.next) {
+        label_keep(each->created.label);
+        label_keep(each->ended.label);
+    }
+    for (const struct resource *each = model->resources.by_handle; each; each = each->hh.next)
+        label_keep(each->made.label);
+}
