@@ -8,6 +8,7 @@
 #include "shim/host/dl_error.h"
 #include "shim/host/output.h"
 #include "shim/host/settings.h"
+#include "shim/session/current_labels.h"
 #include "shim/session/header.h"
 #include "shim/session/log_file.h"
 #include "shim/session/user_settings.h"
@@ -119,6 +120,7 @@ static void before_fork(void) {
                                       .stack = unwind_stack()};
         lock();
         forking.init = model.init;
+        forking.fork.label = current_label();
         unlock();
     }
     unwind_pause();
@@ -228,6 +230,8 @@ static struct thread *add_thread(void) {
     struct thread_info who = guard_thread_info();
     lock();
     struct thread *thread = thread_begin(&model, &who);
+    if (thread)
+        RELAXED_STORE(thread->label, current_label());
     unlock();
     if (thread && has_exit_key)
         pthread_setspecific(exit_key, thread);

@@ -12,9 +12,22 @@ static const char *inspect_shim(const char *command) {
     return tool->out;
 }
 
-Test(invisible, exports_only_dlsym_and_the_entry_points) {
+Test(invisible, exports_only_the_loaders_hooks_the_api_and_the_entry_points) {
     static const char *const symbols[] = {
         "dlsym",
+        "dlclose",
+        "ctxsan_active",
+        "ctxsan_label_push",
+        "ctxsan_label_pop",
+        "ctxsan_thread_label_push",
+        "ctxsan_thread_label_pop",
+        "ctxsan_ignore_push",
+        "ctxsan_ignore_pop",
+        "ctxsan_finding_count",
+        "ctxsan_open_captures",
+        "ctxsan_synchronize",
+        "ctxsan_flush",
+        "ctxsan_print_to",
 #define ENTRY(symbol, ...) #symbol,
 #define CUSTOM(symbol, ...) #symbol,
 #include "shim/driver/entry_points.def"
