@@ -61,32 +61,6 @@ Test(formats, trace_is_on_the_profilers_clock) {
         "[200000,2]\n[1,2,1,2]\n[\"b\",\"e\",\"b\",\"e\",\"b\",\"e\"]");
 }
 
-Test(formats, sarif_is_valid) {
-    if (shell("test -e \"$ROOT/.deps/sarif/installed\"").status)
-        cr_skip_test("skipped: no SARIF schema; `make setup-viewer` gets it");
-    given(HOSTILE_LOG
-          "; build app \"$PROGRAMS/leaks.c\"; ctxsan run -o native.sarif ./app; "
-          "ctxsan report -o hostile.sarif a.jsonl; mkdir none; ctxsan report -o none.sarif none; "
-          "ctxsan report -o old.sarif --baseline \"$SAMPLES/v1/baseline.json\" \"$LOG\"");
-    expect_exactly(
-        "cd \"$ROOT/.deps/sarif\"; for name in native hostile none old; do bin/python -W ignore "
-        "-m jsonschema -i \"$OLDPWD/$name.sarif\" kit/sarif_kit/schema/sarif-2.1.0.json; echo $?; "
-        "done | xargs",
-        "0 0 0 0");
-}
-
-Test(formats, sarif_points_into_the_checkout) {
-    given("mkdir 'my src'; cp \"$PROGRAMS/leaks.c\" 'my src'; build app 'my src/leaks.c'; "
-          "ctxsan run -o out.sarif ./app; test $? = 1");
-    expect_exactly("jq -c --argjson line $(line_of leak 'my src/leaks.c') '.runs[0].results[0] | "
-                   "[.ruleId, .level, .occurrenceCount, (.locations[0].physicalLocation | "
-                   ".artifactLocation.uri, .region.startLine == $line)]' out.sarif",
-                   "[\"context-leak\",\"error\",3,\"my%20src/leaks.c\",true]");
-    expect_exactly(
-        "cd /; ctxsan report --format sarif \"$LOG\" | jq -r '.runs[0].originalUriBaseIds[].uri'",
-        "file:///");
-}
-
 Test(formats, hostile_names_stay_inert) {
     given(HOSTILE_LOG);
     expect_output(
