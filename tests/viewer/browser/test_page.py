@@ -10,6 +10,7 @@ from chromium import BROWSER, Chromium
 
 JOB = 'python3 "$ROOT/tests/bench/viewer_logs.py" . 60 8; ctxsan report -o page.html .'
 SAMPLE = 'ctxsan report -o page.html "$LOG"'
+SUSPECTS = 'ctxsan report -o page.html "$SAMPLES/faults/suspects.jsonl"'
 
 
 @unittest.skipUnless(BROWSER, "Chromium is not installed: `make setup-all` gets it")
@@ -58,7 +59,7 @@ class Page(unittest.TestCase):
         self.assertIn("3.6 GiB", self.page.texts("#gpus tbody tr")[0])
 
     def test_filters(self):
-        self.show(JOB)
+        self.show(JOB.replace("report", "report --notes"))
         everything = self.page.texts(".item")
         strays = [item for item in everything if "stray-context" in item]
         for name, value, expected in [
@@ -71,7 +72,22 @@ class Page(unittest.TestCase):
                 self.choose(name, value)
                 self.assertEqual(self.page.texts(".item"), expected)
                 self.assertTrue(0 < len(expected) < len(everything))
-                self.page.evaluate("document.querySelector('form').reset()")
+                self.page.evaluate(f"document.querySelector('[name={name}]').selectedIndex = 0")
+
+    def test_notes_wait_to_be_asked_for(self):
+        self.show(SAMPLE)
+        self.assertEqual(self.page.texts(".item.note"), [])
+        self.page.click("#notes")
+        self.assertIn("primary-leak", self.page.texts(".item.note")[0])
+
+    def test_suspects_are_listed_by_stream_and_none_is_blamed(self):
+        self.show(SUSPECTS)
+        self.assertEqual(self.page.texts(".stream > h3"), ["2 suspects on stream 0x7700", "1 suspect on stream 0x7800"])
+        self.assertEqual(self.page.texts(".suspect .place"), [f"train.py:{line}" for line in (10, 30, 20)])
+        self.assertEqual(self.page.texts(".cause"), [])
+        self.assertNotIn("train.py", self.page.texts(".item")[0])
+        for text in ("CUDA_ERROR_ILLEGAL_ADDRESS", "label: step 7", "a remark", "a detail", "20 times"):
+            self.assertIn(text, self.page.texts("#detail")[0])
 
     def test_a_finding_is_shown_on_the_timeline(self):
         self.show(SAMPLE)

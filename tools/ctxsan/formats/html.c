@@ -13,8 +13,10 @@ EMBED(html_style, "tools/ctxsan/formats/html/style.css");
 EMBED(html_common, "tools/ctxsan/formats/html/common.js");
 EMBED(html_lanes, "tools/ctxsan/formats/html/lanes.js");
 EMBED(html_timeline, "tools/ctxsan/formats/html/timeline.js");
+EMBED(html_story, "tools/ctxsan/formats/html/story.js");
 EMBED(html_findings, "tools/ctxsan/formats/html/findings.js");
 EMBED(html_tables, "tools/ctxsan/formats/html/tables.js");
+EMBED(html_memory, "tools/ctxsan/formats/html/memory.js");
 EMBED(html_main, "tools/ctxsan/formats/html/main.js");
 
 static void write_steps(struct json *json, const struct context *context) {
@@ -91,6 +93,7 @@ static void write_data(struct report *report, FILE *file) {
     json_text(&json, "verdict", describe_verdict(report));
     json_text(&json, "started", report->first ? describe_date(report->start) : NULL);
     json_flag(&json, "full_stacks", report->request->full_stacks);
+    json_flag(&json, "notes", report->request->notes || report->request->fail_on == SEVERITY_NOTE);
     json_open(&json, "timelines", '[');
     for (size_t i = 0; i < report->processes.count; i++)
         write_timeline(&json, report, report->processes.items[i]);
@@ -106,8 +109,8 @@ static const char *copy_until(const char *page, const char *marker, FILE *file) 
 }
 
 void format_html(struct report *report, FILE *file) {
-    const char *const scripts[] = {html_common,   html_lanes,  html_timeline,
-                                   html_findings, html_tables, html_main};
+    const char *const scripts[] = {html_common,   html_lanes,  html_timeline, html_story,
+                                   html_findings, html_tables, html_memory,   html_main};
     const char *page = copy_until(html_page, "/* style */", file);
     fputs(html_style, file);
     page = copy_until(page, "/* data */", file);

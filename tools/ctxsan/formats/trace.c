@@ -2,8 +2,10 @@
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/source.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 enum {
     /* Kineto counts from the last multiple of this, three months, to keep doubles exact. */
@@ -27,6 +29,11 @@ static void write_microseconds(struct json *json, const char *key, int64_t nanos
     snprintf(text, sizeof text, "%s%" PRIu64 ".%03" PRIu64, nanoseconds < 0 ? "-" : "", size / 1000,
              size % 1000);
     json_literal(json, key, text);
+}
+
+static void write_if_known(struct json *json, const char *key, const char *text) {
+    if (text)
+        json_text(json, key, text);
 }
 
 /* The caller may add members, and must then call begin_args and end_event. */
@@ -84,6 +91,8 @@ static void write_call(struct trace *trace, const struct context *context, const
         write_microseconds(&trace->json, "dur", duration);
     begin_args(trace, context);
     json_text(&trace->json, "role", role);
+    json_text(&trace->json, "call", describe_call(trace->report, event));
+    write_if_known(&trace->json, "label", event_label(event));
     json_text(&trace->json, "function", user_frame ? user_frame->function : NULL);
     json_text(&trace->json, "file", user_frame ? user_frame->file : NULL);
     json_number(&trace->json, "line", user_frame && user_frame->line ? user_frame->line : UNKNOWN);
@@ -141,9 +150,43 @@ static void write_live_count(void *user, int64_t time, int64_t live) {
     end_event(trace);
 }
 
+static void write_story(struct trace *trace, const struct finding *finding) {
+    struct json *json = &trace->json;
+    json_open(json, "story", '[');
+    for (size_t i = 0; i < finding->events.count; i++) {
+        const struct finding_event *event = &finding->events.items[i];
+        const struct frame *frame = event_stack(trace->report, &event->event)->user_frame;
+        const char *source =
+            source_text(trace->report, event->process ? event->process : finding->process, frame);
+        json_open(json, NULL, '{');
+        json_text(json, "event", describe_event(trace->report, finding, i));
+        json_text(json, "place", frame ? describe_place(trace->report, frame) : NULL);
+        write_if_known(json, "source", source);
+        write_if_known(json, "detail", event->detail);
+        write_if_known(json, "label", event_label(&event->event));
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+    json_open(json, "remarks", '[');
+    for (size_t i = 0; i < finding->remarks.count; i++)
+        json_text(json, NULL, finding->remarks.items[i]);
+    json_close(json, ']');
+    write_if_known(json, "driver_log", finding->driver_log);
+    write_if_known(json, "help", finding->help);
+}
+
+/* The thread on which it came to light. */
+static int64_t thread_of(const struct finding *finding) {
+    for (size_t i = 0; i < finding->events.count; i++)
+        if (!strcmp(finding->events.items[i].role, "noticed"))
+            return finding->events.items[i].event.thread->tid;
+    return finding->events.count ? finding->events.items[0].event.thread->tid : 0;
+}
+
 static void write_finding(struct trace *trace, const struct finding *finding) {
-    int64_t tid = finding->events.count ? finding->events.items[0].event.thread->tid : 0;
-    const struct frame *user_frame = finding_cause(trace->report, finding)->user_frame;
+    int64_t tid = thread_of(finding);
+    const struct frame *user_frame =
+        finding_suspects(finding) > 1 ? NULL : finding_cause(trace->report, finding)->user_frame;
     begin_event(
         trace, "i", "finding",
         pool_format("%s[%s]", severity_names[finding->severity], checks[finding->check].name), tid,
@@ -153,6 +196,9 @@ static void write_finding(struct trace *trace, const struct finding *finding) {
     json_text(&trace->json, "message", finding->message);
     json_text(&trace->json, "cause", user_frame ? describe_place(trace->report, user_frame) : NULL);
     json_number(&trace->json, "count", (int64_t)finding->count);
+    write_if_known(&trace->json, "error", finding->error);
+    write_if_known(&trace->json, "label", finding_label(finding));
+    write_story(trace, finding);
     end_event(trace);
 }
 

@@ -39,6 +39,13 @@ function makeButton(selector, action, ...children) {
   return button;
 }
 
+// An entry of a legend. `colour` names one of the style sheet's.
+function makeKey(colour, text) {
+  const swatch = make("i.swatch");
+  swatch.style.background = `var(--${colour})`;
+  return make("span.key", swatch, text);
+}
+
 // Adds rows a page at a time, so that a hundred thousand cost nothing until they are asked for.
 function fillInPages(parent, items, makeRow, pageSize) {
   let shown = 0;
@@ -62,6 +69,7 @@ function formatDuration(nanoseconds) {
 
 function formatSize(bytes) {
   if (bytes === null) return "?";
+  if (bytes < 2 ** 20) return bytes < 1024 ? formatCount(bytes, "byte") : `${Math.round(bytes / 1024)} KiB`;
   const mebibytes = bytes / 2 ** 20;
   return mebibytes < 1024 ? `${Math.round(mebibytes)} MiB` : `${(mebibytes / 1024).toFixed(1)} GiB`;
 }
@@ -71,8 +79,15 @@ function formatId(context) {
   return context.driver === null ? "-" : `driver ${context.driver}`;
 }
 
-const formatThread = (name, tid) => (name ? `thread "${name}" (tid ${tid})` : `thread ${tid}`);
-const causeOf = (finding) => finding.events[finding.cause];
+const formatCount = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
+const formatStream = (stream) =>
+  /\s/.test(stream) ? stream : (stream ?? null) === null ? "an unknown stream" : `stream ${stream}`;
+
+// Of several suspects, none is shown as the cause.
+const suspectsOf = (finding) => finding.events.filter((event) => event.role === "suspect");
+const hasSuspects = (finding) => suspectsOf(finding).length > 1;
+const causeOf = (finding) => (hasSuspects(finding) ? undefined : finding.events[finding.cause]);
+const processOf = (finding, event) => event.process ?? finding.processes[0];
 const isJob = report.processes.length > 1;
 
 // The index of the last of the sorted `values` that is at most `value`, or -1.

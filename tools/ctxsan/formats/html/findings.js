@@ -1,50 +1,19 @@
-// The list of findings, its filters, and the story of the chosen one.
+// The list of findings, its filters, and the chosen one.
 const ranksOf = (finding) => finding.ranks.map(String);
 const librariesOf = (finding) => finding.events.map((event) => event.library).filter(Boolean);
+const labelsOf = (finding) =>
+  [finding.label, ...(finding.by_label ?? []).map(({ label }) => label)].filter(Boolean);
 
 const FILTERS = [
   { name: "severity", all: "All severities", valuesOf: (finding) => [finding.severity] },
   { name: "check", all: "All checks", valuesOf: (finding) => [finding.check] },
   { name: "library", all: "All libraries", valuesOf: librariesOf },
   { name: "rank", all: "All ranks", valuesOf: ranksOf, prefix: "rank " },
+  { name: "label", all: "All labels", valuesOf: labelsOf },
 ];
 
 const listItems = new Map();
 let chosenFinding = null;
-
-function makeFrame(frame, style) {
-  const name = `${style === "via" ? "via " : ""}${frame.function ?? "??"}`;
-  return make(`div.frame.${style}`, make("span", name, frame.inlined && " (inlined)"), make("span", frame.place));
-}
-
-function makeStack(event) {
-  const everyFrame = make("div.frames.code", event.stack.map((frame) => makeFrame(frame, frame.view === "shown" ? "own" : "folded")));
-  if (report.full_stacks) return [everyFrame];
-  const [lead, ...callers] = event.stack.filter((frame) => frame.view === "shown");
-  if (!lead) return [make("p.frames.quiet", "no stack")];
-  const entryPoints = event.stack.filter((frame) => frame.view === "via").reverse();
-  const frames = make("div.frames.code", makeFrame(lead, "lead"),
-    entryPoints.map((frame) => makeFrame(frame, "via")), callers.map((frame) => makeFrame(frame, "own")));
-  const folded = event.stack.length > callers.length + 1;
-  return [frames, folded && make("details", make("summary", `All ${event.stack.length} frames`), everyFrame)];
-}
-
-function makeExcerpt(event, reach) {
-  const lines = event.excerpt.filter(([number]) => Math.abs(number - event.site.line) <= reach);
-  const indent = Math.min(...lines.map(([, text]) => (text ? text.search(/\S/) : Infinity)));
-  return lines.length > 0 && make("div.excerpt.code", lines.map(([number, text]) =>
-    make(number === event.site.line ? "div.here" : "div", make("span", number), text.slice(indent))));
-}
-
-function makeEvent(finding, event, index) {
-  const isCause = index === finding.cause;
-  const subject = finding.contexts.length > 1 && event.context !== null && `context #${event.context}: `;
-  const heading = make("h3", isCause && make("span.tag", "cause"), make("span.number", index + 1), subject,
-    make("b", event.role), " by ", make("code", event.call),
-    make("span.quiet.thread", `on ${formatThread(event.thread_name, event.thread)}`,
-      event.reused && "; stack reused from an earlier call there"));
-  return make(isCause ? "div.event.cause" : "div.event", heading, makeExcerpt(event, 2), makeStack(event));
-}
 
 function describeExtent(finding) {
   return [
@@ -72,10 +41,12 @@ function chooseFinding(finding) {
   byId("detail").className = finding.severity;
   fill(byId("detail"),
     make("p", make("span.tone", `${SYMBOLS[finding.severity]} ${finding.severity}: ${finding.check}`),
-      make("span.quiet", describeExtent(finding), shownFor)),
+      make("span.quiet", finding.error && ` \u00b7 ${finding.error} (${finding.result})`,
+        describeExtent(finding), shownFor)),
     make("h2", finding.message),
     finding.subjects.map((subject) => make("p.quiet", subject)),
-    make("div.events", finding.events.map((event, index) => makeEvent(finding, event, index))),
+    finding.label && make("p.label", make("span.quiet", "label: "), finding.label),
+    makeStory(finding),
     finding.help && make("p.help", make("b", "help: "), finding.help),
     make("div.footer", make("code.quiet", `ctxsan explain ${finding.check}`),
       makeButton("button", showOnTimeline, "Zoom the timeline to these events")));
@@ -83,6 +54,7 @@ function chooseFinding(finding) {
 }
 
 function revealFinding(finding) {
+  if (finding.severity === "note" && !byId("notes").checked) byId("notes").click();
   chooseFinding(finding);
   byId("findings").scrollIntoView({ block: "nearest" });
 }
@@ -93,6 +65,7 @@ function makeListItem(finding) {
     make("span.tone", `${SYMBOLS[finding.severity]} ${finding.check}`,
       make("span.quiet", ` ${finding.severity}${describeExtent(finding)}`)),
     make("span", finding.message),
+    hasSuspects(finding) && make("span.quiet", formatCount(suspectsOf(finding).length, "suspect")),
     site && make("span.code.quiet", `${site.place}  ${site.function ?? ""}`));
   item.title = inert(finding.message);
   listItems.set(finding, item);
@@ -103,11 +76,16 @@ function applyFilters() {
   const wanted = (finding) =>
     FILTERS.every(({ select, values, valuesOf }) =>
       !select.selectedIndex || valuesOf(finding).includes(values[select.selectedIndex - 1]));
-  const findings = report.findings.filter(wanted).sort((a, b) => (a.new === false) - (b.new === false));
+  // Choosing notes, or a check, asks for them as the box does.
+  const asked = byId("notes").checked || FILTERS.slice(0, 2).some(({ select }) => select.selectedIndex);
+  const findings = report.findings.filter((finding) => wanted(finding) && (asked || finding.severity !== "note"));
+  findings.sort((a, b) => (a.new === false) - (b.new === false));
+  const onlyNotes = report.findings.every((finding) => finding.severity === "note") && !asked;
   listItems.clear();
   const items = make("div");
   const more = fillInPages(items, findings, makeListItem, 100);
-  fill(byId("list"), items, more, !findings.length && make("p.quiet", "No finding passes these filters."));
+  fill(byId("list"), items, more, !findings.length && make("p.quiet",
+    onlyNotes ? "No errors and no warnings." : "No finding passes these filters."));
   if (!findings.length) fill(byId("detail"));
   else chooseFinding(findings.includes(chosenFinding) ? chosenFinding : findings[0]);
 }
@@ -119,11 +97,16 @@ function buildFilters() {
     filter.select = make("select", make("option", filter.all),
       filter.values.map((value) => make("option", filter.prefix, value)));
     filter.select.name = filter.name;
-    filter.select.disabled = !filter.values.length;
+    filter.select.hidden = !filter.values.length;
     filter.select.setAttribute("aria-label", filter.name);
     filter.select.addEventListener("change", applyFilters);
-    byId("filters").append(filter.select);
+    byId("notes-choice").before(filter.select);
   }
+  const notes = report.findings.filter((finding) => finding.severity === "note").length;
+  byId("notes-choice").hidden = !notes;
+  byId("notes-choice").append(` Show ${formatCount(notes, "note")}`);
+  byId("notes").checked = report.notes;
+  byId("notes").addEventListener("change", applyFilters);
 }
 
 function showFindings() {

@@ -16,8 +16,9 @@ function addThreadLane(process, thread, contexts) {
 }
 
 function buildLanes() {
-  const findingsOf = report.timelines.map(() => []);
-  for (const finding of report.findings) findingsOf[finding.processes[0]].push(finding);
+  const eventsOf = report.timelines.map(() => []);
+  for (const finding of report.findings)
+    for (const event of finding.events) if (event.thread !== null) eventsOf[processOf(finding, event)].push(event);
 
   report.timelines.forEach((timeline, process) => {
     if (isJob) addLane(process, "process", 0, { label: `${timeline.name}, ${timeline.ending}` });
@@ -27,7 +28,7 @@ function buildLanes() {
       addLane(process, "context", context.id, { label, context });
     }
     for (const thread of timeline.threads) addThreadLane(process, thread, contexts);
-    for (const { thread: tid, thread_name: name } of findingsOf[process].flatMap((f) => f.events)) {
+    for (const { thread: tid, thread_name: name } of eventsOf[process]) {
       if (!laneIndex.has(laneKey(process, "thread", tid)))
         addThreadLane(process, { tid, name, times: [], contexts: [] }, contexts);
     }
@@ -38,7 +39,7 @@ const laneAt = (process, type, id) => lanes[laneIndex.get(laneKey(process, type,
 
 // A bind reads no clock, but a trace has it: the thread's last switch to that context.
 function timeOfEvent(finding, event) {
-  const thread = laneAt(finding.processes[0], "thread", event.thread)?.thread;
+  const thread = laneAt(processOf(finding, event), "thread", event.thread)?.thread;
   if (event.time !== null || !thread || !/^cuCtx(Set|Push)Current$/.test(event.call)) return event.time;
   const latest = lastAtMost(thread.times, finding.time ?? Infinity);
   return latest < 0 ? null : (thread.times[thread.contexts.lastIndexOf(event.context, latest)] ?? null);

@@ -14,11 +14,7 @@ function showVerdict() {
 }
 
 function showLegend() {
-  const kinds = ["created", "primary", "green"].map((kind) => {
-    const swatch = make("i");
-    swatch.style.background = `var(--${kind})`;
-    return make("span", swatch, kind);
-  });
+  const kinds = ["created", "primary", "green"].map((kind) => makeKey(kind, kind));
   const marks = ["error", "warning", "note"].map((severity) =>
     make("span", make(`span.tone.${severity}`, SYMBOLS[severity]), ` ${severity}`));
   fill(byId("legend"), kinds, marks, make("span", "upper tick: retain; lower tick: release or reset"));
@@ -39,4 +35,5 @@ showLegend();
 setTheme(prefersDark.matches);
 timeline.listen(revealFinding);
 showFindings();
+showMemory();
 showTables();

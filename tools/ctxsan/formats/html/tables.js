@@ -1,13 +1,17 @@
 // The tables below the timeline. A column is its heading and a function that gives its cell.
-function addTable(id, title, items, allColumns) {
-  if (!items.length) return;
+function makeTable(items, allColumns, pageSize) {
   const columns = allColumns.filter(Boolean);
   const body = make("tbody");
   const makeRow = (item) => make("tr", columns.map(([, cell]) => make("td", cell(item))));
-  const more = fillInPages(body, items, makeRow, 50);
+  const more = fillInPages(body, items, makeRow, pageSize);
   const head = make("thead", make("tr", columns.map(([heading]) => make("th", heading))));
+  return [make("div.scroll", make("table", head, body)), more];
+}
+
+function addTable(id, title, items, columns) {
+  if (!items.length) return;
   const section = make("section", make("div.bar", make("h2", title), make("span.quiet", items.length)),
-    make("div.scroll", make("table", head, body)), more);
+    makeTable(items, columns, 50));
   section.id = id;
   byId("tables").append(section);
 }

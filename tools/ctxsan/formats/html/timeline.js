@@ -262,15 +262,16 @@ const timeline = (() => {
 
   // Pins the finding's events on their context's and their thread's lanes.
   function showFinding(finding) {
-    const [process] = finding.processes;
+    const cause = causeOf(finding);
     chosen = { lanes: new Set(), pins: [] };
     finding.events.forEach((event, i) => {
+      const process = processOf(finding, event);
       const time = timeOfEvent(finding, event);
       for (const key of [laneKey(process, "context", event.context), laneKey(process, "thread", event.thread)]) {
         const index = laneIndex.get(key);
         if (index === undefined) continue;
         chosen.lanes.add(lanes[index]);
-        const colour = i === finding.cause ? finding.severity : "text";
+        const colour = event === cause ? finding.severity : "text";
         if (time !== null)
           chosen.pins.push({ index, time: lanes[index].offset + time, number: i + 1, colour });
       }
