@@ -20,7 +20,8 @@ $(TEST_BIN)/scenarios: $(call program_objects,scenarios/*.c) $(COMMON_PROGRAM_OB
 $(TEST_BIN)/sequences: $(call program_objects,sequences/*.c) $(COMMON_PROGRAM_OBJECTS) $(SIM)
 $(TEST_BIN)/hostile: $(call program_objects,hostile/*.c) $(COMMON_PROGRAM_OBJECTS) $(SIM) \
 	| $(PLUGINS)
-$(TEST_BIN)/cases: $(call program_objects,cases/*.c common/exercise.c) $(COMMON_PROGRAM_OBJECTS) \
+$(TEST_BIN)/cases: $(call program_objects,cases/*.c common/exercise.c common/kernels.c) \
+	$(COMMON_PROGRAM_OBJECTS) \
 	$(TEST_BIN)/libneighbour.so $(SIM)
 $(TEST_BIN)/lookups: $(call program_objects,lookups/*.c common/main.c common/exercise.c) \
 	| $(PLUGINS)

@@ -1,8 +1,8 @@
 /* The slots, created contexts, and the queries that work on any kind. */
 #include "tools/sim/contexts.h"
 
+#include "tools/sim/capture.h"
 #include "tools/sim/devices.h"
-#include "tools/sim/objects.h"
 
 #include <stdint.h>
 
@@ -31,6 +31,7 @@ CUresult context_new(enum context_kind kind, CUdevice device, CUcontext *context
     slot->kind = kind;
     slot->device = device;
     slot->flags = slot->references = slot->green_count = 0;
+    slot->first_sm = 0;
     slot->sm_count = SM_COUNT;
     slot->sharing = slot;
     slot->unconverted = kind == GREEN;
@@ -41,11 +42,15 @@ CUresult context_new(enum context_kind kind, CUdevice device, CUcontext *context
 void context_begin(CUcontext context) {
     context->id = ++last_id;
     context->alive = true;
+    context->done = context->blocking_done = (struct moment){0};
 }
 
 void context_end(CUcontext context) {
     context->alive = false;
     objects_orphan(context);
+    context->flags = 0;
+    if (context->kind != GREEN)
+        device_refund_context(context->device);
     if (context->kind != PRIMARY) {
         context->next_free = free_slots;
         free_slots = context;
@@ -69,8 +74,14 @@ static CUresult create(const char *function, CUcontext *context, unsigned flags,
     TRY(driver_enter(function));
     REQUIRE(context);
     REQUIRE_DEVICE(device);
-    __attribute__((cleanup(driver_unlock), unused)) bool locked = driver_lock();
-    TRY(context_new(CREATED, device, context));
+    LOCK(function);
+    TRY(fault_seen());
+    TRY(device_charge_context(device));
+    CUresult result = context_new(CREATED, device, context);
+    if (result != CUDA_SUCCESS) {
+        device_refund_context(device);
+        return result;
+    }
     (*context)->flags = flags;
     (*context)->references = 1;
     context_begin(*context);
@@ -175,8 +186,10 @@ CUresult cuCtxGetFlags(unsigned *flags) {
 }
 
 CUresult cuCtxSynchronize_v2(CUcontext context) {
-    ENTER_LOCKED();
-    return context ? context_check(context) : context_current(&context);
+    ENTER_WORK();
+    TRY(context ? context_check(context) : context_current(&context));
+    TRY(capture_refuse_in_context(context));
+    return work_wait(context->sharing->done);
 }
 
 CUresult cuCtxSynchronize(void) {

@@ -16,6 +16,12 @@ enum context_kind {
     GREEN
 };
 
+/* When queued work is over: the clock has passed `time`, and so many host functions have returned.
+ */
+struct moment {
+    uint64_t time, host_functions;
+};
+
 struct CUctx_st {
     atomic_ullong id;
     atomic_bool unconverted; /* green, and not yet through cuCtxFromGreenCtx */
@@ -27,7 +33,8 @@ struct CUctx_st {
     unsigned flags;
     unsigned references; /* attachments of a created context, retains of a primary */
     unsigned green_count;
-    unsigned sm_count;
+    unsigned first_sm, sm_count;
+    struct moment done, blocking_done; /* of all its work; of its legacy and blocking streams */
     CUcontext sharing; /* whose modules, events and memory it uses: itself or its primary */
     CUcontext next_free;
 };

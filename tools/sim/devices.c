@@ -6,6 +6,10 @@
 
 static int physical[MAX_DEVICES];
 static int visible_count;
+static size_t total = (size_t)80 << 30, allocated[MAX_DEVICES], contexts[MAX_DEVICES];
+static bool sized;
+
+#define CONTEXT_BYTES ((size_t)512 << 20)
 
 static bool is_visible(long number) {
     for (int i = 0; i < visible_count; i++)
@@ -19,6 +23,10 @@ bool devices_discover(void) {
     long installed = setting ? strtol(setting, NULL, 10) : 2;
     if (installed > MAX_DEVICES)
         installed = MAX_DEVICES;
+    const char *mebibytes = getenv("SIM_CUDA_MEMORY_MIB");
+    sized = mebibytes != NULL;
+    if (sized)
+        total = strtoull(mebibytes, NULL, 10) << 20;
 
     const char *list = getenv("CUDA_VISIBLE_DEVICES");
     for (int i = 0; !list && i < installed; i++)
@@ -37,6 +45,36 @@ bool devices_discover(void) {
 
 bool device_exists(CUdevice device) {
     return device >= 0 && device < visible_count;
+}
+
+size_t device_total(void) {
+    return total;
+}
+
+size_t device_available(CUdevice device) {
+    size_t used = allocated[device] + contexts[device] * CONTEXT_BYTES;
+    return used < total ? total - used : 0;
+}
+
+CUresult device_charge(CUdevice device, size_t bytes) {
+    size_t room = sized ? device_available(device) : total - allocated[device];
+    REFUSE(bytes > room, CUDA_ERROR_OUT_OF_MEMORY);
+    allocated[device] += bytes;
+    return CUDA_SUCCESS;
+}
+
+void device_refund(CUdevice device, size_t bytes) {
+    allocated[device] -= bytes;
+}
+
+CUresult device_charge_context(CUdevice device) {
+    REFUSE(sized && device_available(device) < CONTEXT_BYTES, CUDA_ERROR_OUT_OF_MEMORY);
+    contexts[device]++;
+    return CUDA_SUCCESS;
+}
+
+void device_refund_context(CUdevice device) {
+    contexts[device]--;
 }
 
 CUresult cuDeviceGetCount(int *count) {
@@ -79,7 +117,7 @@ CUresult cuDeviceTotalMem_v2(size_t *bytes, CUdevice device) {
     ENTER();
     REQUIRE(bytes);
     REQUIRE_DEVICE(device);
-    *bytes = DEVICE_MEMORY;
+    *bytes = total;
     return CUDA_SUCCESS;
 }
 

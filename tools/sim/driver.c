@@ -8,10 +8,15 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <time.h>
 #include <unistd.h>
+
+#define SECOND 1000000000u
 
 static _Atomic CUresult state = CUDA_ERROR_NOT_INITIALIZED;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static pthread_cond_t changed;
+static __thread CUresult failure;
 static bool journal;
 
 __attribute__((constructor)) static void read_journal_switch(void) {
@@ -30,16 +35,43 @@ void driver_journal(const char *line) {
 
 CUresult driver_enter(const char *function) {
     driver_journal(function);
+    if (in_host_function())
+        return CUDA_ERROR_NOT_PERMITTED;
     return atomic_load_explicit(&state, memory_order_acquire);
 }
 
-bool driver_lock(void) {
-    return pthread_mutex_lock(&lock) == 0;
+const char *driver_lock(const char *function) {
+    pthread_mutex_lock(&lock);
+    failure = CUDA_SUCCESS;
+    return function;
 }
 
-void driver_unlock(const bool *locked) {
-    if (*locked)
-        pthread_mutex_unlock(&lock);
+void driver_unlock(const char *const *function) {
+    if (failure != CUDA_SUCCESS)
+        driver_log(*function, failure);
+    pthread_mutex_unlock(&lock);
+}
+
+CUresult driver_fail(CUresult result) {
+    return failure = result;
+}
+
+uint64_t driver_now(void) {
+    struct timespec now;
+    clock_gettime(CLOCK_MONOTONIC, &now);
+    return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+void driver_sleep(uint64_t deadline) {
+    struct timespec until = {(time_t)(deadline / SECOND), (long)(deadline % SECOND)};
+    if (deadline)
+        pthread_cond_timedwait(&changed, &lock, &until);
+    else
+        pthread_cond_wait(&changed, &lock);
+}
+
+void driver_wake(void) {
+    pthread_cond_broadcast(&changed);
 }
 
 void driver_crash(void) {
@@ -60,6 +92,10 @@ static void disable_in_child(void) {
 static void initialise(void) {
     if (!devices_discover())
         return;
+    pthread_condattr_t monotonic;
+    pthread_condattr_init(&monotonic);
+    pthread_condattr_setclock(&monotonic, CLOCK_MONOTONIC);
+    pthread_cond_init(&changed, &monotonic);
     pthread_atfork(NULL, NULL, disable_in_child);
     atexit(shut_down);
     state = CUDA_SUCCESS;

@@ -12,6 +12,8 @@ typedef struct CUctxCreateParams_st CUctxCreateParams;
 
 CUresult cuCtxCreate_v3(CUcontext *, CUexecAffinityParam *, int, unsigned, CUdevice);
 CUresult cuCtxCreate_v4(CUcontext *, CUctxCreateParams *, unsigned, CUdevice);
+CUresult cuCtxRecordEvent(CUcontext, CUevent);
+CUresult cuCtxWaitEvent(CUcontext, CUevent);
 CUresult cuCtxGetDevice_v2(CUdevice *, CUcontext);
 CUresult cuGreenCtxGetId(CUgreenCtx, unsigned long long *);
 CUresult cuGreenCtxStreamCreate(CUstream *, CUgreenCtx, unsigned, int);

@@ -1,7 +1,7 @@
 /* Green contexts and the SM partitions that they are made from. */
 #include "tools/sim/contexts.h"
 #include "tools/sim/devices.h"
-#include "tools/sim/objects.h"
+#include "tools/sim/work.h"
 
 #include <stdint.h>
 
@@ -9,15 +9,22 @@ enum {
     SM_GRANULE = 8
 };
 
-static CUdevResource sm_resource(unsigned count) {
-    return (CUdevResource){.type = CU_DEV_RESOURCE_TYPE_SM, .sm.smCount = count};
+/* A resource is a run of SMs. Where it starts is kept in the driver's private bytes. */
+static CUdevResource sm_resource(unsigned first, unsigned count) {
+    return (CUdevResource){.type = CU_DEV_RESOURCE_TYPE_SM,
+                           ._internal_padding = {(unsigned char)first},
+                           .sm.smCount = count};
+}
+
+static unsigned first_sm(const CUdevResource *resource) {
+    return resource->_internal_padding[0];
 }
 
 CUresult cuDeviceGetDevResource(CUdevice device, CUdevResource *resource, CUdevResourceType type) {
     ENTER();
     REQUIRE(resource && type == CU_DEV_RESOURCE_TYPE_SM);
     REQUIRE_DEVICE(device);
-    *resource = sm_resource(SM_COUNT);
+    *resource = sm_resource(0, SM_COUNT);
     return CUDA_SUCCESS;
 }
 
@@ -27,26 +34,27 @@ CUresult cuDevSmResourceSplitByCount(CUdevResource *groups, unsigned *group_coun
     (void)flags;
     ENTER();
     REQUIRE(group_count && input && minimum <= input->sm.smCount);
-    unsigned total = input->sm.smCount;
+    unsigned first = first_sm(input), total = input->sm.smCount;
     unsigned size = minimum ? (minimum + SM_GRANULE - 1) / SM_GRANULE * SM_GRANULE : SM_GRANULE;
     if (!groups || *group_count > total / size)
         *group_count = total / size;
     for (unsigned i = 0; groups && i < *group_count; i++)
-        groups[i] = sm_resource(size);
+        groups[i] = sm_resource(first + i * size, size);
     if (remaining)
-        *remaining = sm_resource(total - *group_count * size);
+        *remaining = sm_resource(first + *group_count * size, total - *group_count * size);
     return CUDA_SUCCESS;
 }
 
-/* Descriptors are never freed, so one is just its SM count. */
+/* Descriptors are never freed, so one is just a serial number, its first SM and its SM count. */
 CUresult cuDevResourceGenerateDesc(CUdevResourceDesc *descriptor, CUdevResource *resources,
                                    unsigned count) {
     ENTER();
     REQUIRE(descriptor && resources && count > 0);
+    static atomic_uintptr_t serial;
     uintptr_t sm_count = 0;
     for (unsigned i = 0; i < count; i++)
         sm_count += resources[i].sm.smCount;
-    *descriptor = (CUdevResourceDesc)sm_count;
+    *descriptor = (CUdevResourceDesc)(++serial << 32 | first_sm(resources) << 16 | sm_count);
     return CUDA_SUCCESS;
 }
 
@@ -63,7 +71,8 @@ CUresult cuGreenCtxCreate(CUgreenCtx *handle, CUdevResourceDesc descriptor, CUde
     }
     primary->green_count++;
     green->sharing = primary;
-    green->sm_count = (unsigned)(uintptr_t)descriptor;
+    green->first_sm = (uint16_t)((uintptr_t)descriptor >> 16);
+    green->sm_count = (uint16_t)(uintptr_t)descriptor;
     context_begin(green);
     *handle = (CUgreenCtx)green;
     return CUDA_SUCCESS;
@@ -111,7 +120,7 @@ CUresult cuGreenCtxGetDevResource(CUgreenCtx handle, CUdevResource *resource,
     ENTER_LOCKED();
     REQUIRE(resource && type == CU_DEV_RESOURCE_TYPE_SM);
     TRY(find_green(handle, context_check_query, &green));
-    *resource = sm_resource(green->sm_count);
+    *resource = sm_resource(green->first_sm, green->sm_count);
     return CUDA_SUCCESS;
 }
 
@@ -121,5 +130,30 @@ CUresult cuGreenCtxStreamCreate(CUstream *stream, CUgreenCtx handle, unsigned fl
     ENTER_LOCKED();
     REQUIRE(stream && (flags & CU_STREAM_NON_BLOCKING));
     TRY(find_green(handle, context_check, &green));
-    return object_new(STREAM, green, NULL, stream);
+    return stream_new(green, flags, stream);
 }
+
+CUresult cuCtxGetDevResource(CUcontext context, CUdevResource *resource, CUdevResourceType type) {
+    ENTER_LOCKED();
+    REQUIRE(resource && type == CU_DEV_RESOURCE_TYPE_SM);
+    TRY(context_check_query(context));
+    *resource = sm_resource(context->first_sm, context->sm_count);
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuCtxGetDevResource, , 12040);
+
+CUresult cuGreenCtxRecordEvent(CUgreenCtx handle, CUevent event) {
+    CUcontext green;
+    ENTER_WORK();
+    TRY(find_green(handle, context_check, &green));
+    return event_record_context(green, event);
+}
+RESOLVES(cuGreenCtxRecordEvent, , 12040);
+
+CUresult cuGreenCtxWaitEvent(CUgreenCtx handle, CUevent event) {
+    CUcontext green;
+    ENTER_WORK();
+    TRY(find_green(handle, context_check, &green));
+    return event_hold_context(green, event);
+}
+RESOLVES(cuGreenCtxWaitEvent, , 12040);

@@ -3,8 +3,8 @@
 #include "tools/sim/identify.h"
 
 #include <stdint.h>
+#include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
 
 enum {
     MAX_OBJECTS = 1 << 18
@@ -36,9 +36,20 @@ struct object *object_next(struct object *previous) {
     return NULL;
 }
 
+struct object *object_named(enum object_kind kind, CUcontext owner, const struct object *parent,
+                            const char *name) {
+    for (struct object *object = NULL; (object = object_next(object));)
+        if (object->kind == kind && object->owner == owner && object->parent == parent &&
+            strcmp(object->text, name) == 0)
+            return object;
+    return NULL;
+}
+
 static void free_slot(struct object *object) {
-    if (object->memory && object->kind != REGISTRATION)
-        munmap(object->memory, object->size);
+    if (object->on_free)
+        object->on_free(object);
+    free(object->text);
+    free(object->data);
     object->alive = false;
     object->next_free = free_slots[object->kind];
     free_slots[object->kind] = object;
@@ -46,7 +57,8 @@ static void free_slot(struct object *object) {
 
 void object_free(struct object *object) {
     free_slot(object);
-    if (object->kind != MODULE && object->kind != LIBRARY && object->kind != GRAPH)
+    if (object->kind != MODULE && object->kind != LIBRARY && object->kind != GRAPH &&
+        object->kind != MIPMAPPED_ARRAY)
         return;
     for (struct object *child = NULL; (child = object_next(child));)
         if (child->parent == object)
@@ -77,12 +89,11 @@ struct object *object_slot(const void *handle) {
 
 CUresult object_find(enum object_kind kind, const void *handle, struct object **object) {
     struct object *slot = object_slot(handle);
-    if (!slot || slot->kind != kind)
-        return CUDA_ERROR_INVALID_HANDLE;
+    REFUSE(!slot || slot->kind != kind, CUDA_ERROR_INVALID_HANDLE);
     if (slot->freed)
         driver_crash();
-    if (!slot->alive)
-        return slot->orphaned ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_HANDLE;
+    REFUSE(!slot->alive,
+           slot->orphaned ? CUDA_ERROR_CONTEXT_IS_DESTROYED : CUDA_ERROR_INVALID_HANDLE);
     *object = slot;
     return CUDA_SUCCESS;
 }

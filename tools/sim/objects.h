@@ -15,10 +15,31 @@ enum object_kind {
     PINNED_ALLOCATION,
     POOL_ALLOCATION,
     REGISTRATION,
+    MANAGED_ALLOCATION,
+    GLOBAL,
+    IMPORT,
+    RESERVATION,
+    MAPPING,
+    PHYSICAL_MEMORY,
+    POOL,
+    ARRAY,
+    MIPMAPPED_ARRAY,
+    TEXTURE,
+    SURFACE,
     GRAPH,
     GRAPH_NODE,
     GRAPH_EXEC,
     OBJECT_KIND_COUNT
+};
+
+enum {
+    MAX_CAPTURED_STREAMS = 16
+};
+
+/* Where a stream or an event stands in a capture: it follows so much of each stream's work. */
+struct capture_place {
+    unsigned capture; /* its number, or 0 */
+    unsigned follows[MAX_CAPTURED_STREAMS];
 };
 
 struct object {
@@ -28,12 +49,25 @@ struct object {
     bool freed;    /* and the real driver would have freed what the handle points to */
     bool detached; /* a stream that has outlived its green context */
     unsigned id;
-    CUcontext owner;        /* NULL: it has no context */
-    struct object *parent;  /* a function's module, a node's graph */
-    struct object *capture; /* the graph that a stream is recording */
-    CUfunction function;    /* a kernel node's */
+    CUcontext owner;       /* NULL: it has no context */
+    struct object *parent; /* a function's module, a node's graph */
+    unsigned flags;
+    char *text; /* a module's image, or the name of a kernel or global; from malloc */
+    void *data; /* whatever else its kind needs; from malloc */
+
+    /* A stream or an event. */
+    struct moment done;
+    struct capture_place place;
+
+    /* A kernel or a function. */
+    const struct behaviour *behaviour;
+    int shared_limit;
+
     char *memory;
     size_t size;
+    size_t charged; /* of `device`'s memory */
+    CUdevice device;
+    void (*on_free)(struct object *object);
     struct object *next_free;
 };
 
@@ -50,11 +84,6 @@ CUresult object_find(enum object_kind kind, const void *handle, struct object **
 CUresult object_destroy(enum object_kind kind, const void *handle);
 /* Iterates over live objects, starting from NULL. */
 struct object *object_next(struct object *previous);
-
-/* The context that work on a stream runs in, and the graph that records it instead, if any. */
-struct queue {
-    CUcontext context;
-    struct object *capture;
-};
-
-CUresult stream_queue(CUstream stream, struct queue *queue);
+/* The live child of `parent` with this kind, owner and name, or NULL. */
+struct object *object_named(enum object_kind kind, CUcontext owner, const struct object *parent,
+                            const char *name);

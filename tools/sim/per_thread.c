@@ -1,12 +1,20 @@
-/* The per-thread-stream forms. Nothing is ever queued, so they act as the plain ones; they are
- * not aliases, because the real ones have addresses of their own. */
-#include "tools/sim/driver.h"
+/* The per-thread-stream forms. Each is the plain one, during which a NULL stream means the
+ * thread's own. */
+#include "tools/sim/work.h"
 
 #define FORM(name, suffix, parameters, arguments) \
     CUresult name##_##suffix parameters {         \
         driver_journal(__func__);                 \
-        return name arguments;                    \
+        null_is_per_thread = true;                \
+        CUresult result = name arguments;         \
+        null_is_per_thread = false;               \
+        return result;                            \
     }
+
+/* A form that functions.def does not list. */
+#define ADDED_FORM(name, version, parameters, arguments) \
+    FORM(name, ptsz, parameters, arguments)              \
+    RESOLVES(name, _ptsz, version);
 
 /* clang-format off */
 FORM(cuStreamSynchronize, ptsz, (CUstream s), (s))
@@ -39,4 +47,19 @@ FORM(cuLaunchKernel, ptsz,
      (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
       unsigned bz, unsigned shared_bytes, CUstream s, void **arguments, void **extra),
      (function, gx, gy, gz, bx, by, bz, shared_bytes, s, arguments, extra))
+ADDED_FORM(cuLaunchCooperativeKernel, 9000,
+           (CUfunction function, unsigned gx, unsigned gy, unsigned gz, unsigned bx, unsigned by,
+            unsigned bz, unsigned shared_bytes, CUstream s, void **arguments),
+           (function, gx, gy, gz, bx, by, bz, shared_bytes, s, arguments))
+ADDED_FORM(cuStreamGetId, 12000, (CUstream s, unsigned long long *id), (s, id))
+ADDED_FORM(cuStreamGetFlags, 7000, (CUstream s, unsigned *flags), (s, flags))
+ADDED_FORM(cuEventRecordWithFlags, 11010, (CUevent event, CUstream s, unsigned flags),
+           (event, s, flags))
+ADDED_FORM(cuLaunchHostFunc, 10000, (CUstream s, CUhostFn function, void *data),
+           (s, function, data))
+ADDED_FORM(cuStreamAddCallback, 7000,
+           (CUstream s, CUstreamCallback callback, void *data, unsigned flags),
+           (s, callback, data, flags))
+ADDED_FORM(cuMemcpyAsync, 7000, (CUdeviceptr to, CUdeviceptr from, size_t size, CUstream s),
+           (to, from, size, s))
 /* clang-format on */

@@ -14,9 +14,12 @@ static CUresult find_primary(CUdevice device, CUcontext *primary) {
 
 CUresult primary_retain(CUdevice device, CUcontext *primary) {
     TRY(find_primary(device, primary));
-    (*primary)->references++;
-    if (!(*primary)->alive)
+    if (!(*primary)->alive) {
+        REFUSE(fault_seen(), CUDA_ERROR_DEVICE_UNAVAILABLE);
+        TRY(device_charge_context(device));
         context_begin(*primary);
+    }
+    (*primary)->references++;
     return CUDA_SUCCESS;
 }
 
@@ -93,3 +96,22 @@ CUresult cuDevicePrimaryCtxSetFlags_v2(CUdevice device, unsigned flags) {
     primary->flags = flags;
     return CUDA_SUCCESS;
 }
+
+CUresult cuDevicePrimaryCtxSetFlags(CUdevice device, unsigned flags) {
+    CUcontext primary;
+    ENTER_LOCKED();
+    TRY(find_primary(device, &primary));
+    REFUSE(primary->alive, CUDA_ERROR_PRIMARY_CONTEXT_ACTIVE);
+    primary->flags = flags;
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuDevicePrimaryCtxSetFlags, , 7000);
+
+CUresult cuCtxSetFlags(unsigned flags) {
+    CUcontext context;
+    ENTER_LOCKED();
+    TRY(context_current(&context));
+    context->flags = flags;
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuCtxSetFlags, , 12010);

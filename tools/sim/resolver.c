@@ -12,28 +12,44 @@ __attribute__((weak)) void *profiler_substitute(size_t row, void *address);
 #include "tools/sim/functions.def"
 #undef FUNCTION
 
-static const struct function {
-    const char *name, *suffix;
-    int version;
-    void *address;
-} functions[] = {
+static const struct function functions[] = {
 #define FUNCTION(name, suffix, version) {#name, #suffix, version, address_##name##suffix},
 #include "tools/sim/functions.def"
 #undef FUNCTION
 };
 
+/* The rows that RESOLVES adds, which the linker gathers. */
+extern const struct function added[] __asm__("__start_stand_in_functions");
+extern const struct function added_end[] __asm__("__stop_stand_in_functions");
+
+enum {
+    LISTED = sizeof functions / sizeof *functions
+};
+
+static bool is_per_thread(const struct function *row) {
+    return strstr(row->suffix, "_pt") != NULL;
+}
+
+static bool is_better(const struct function *row, const struct function *best) {
+    return row->version != best->version ? row->version > best->version : is_per_thread(row);
+}
+
 static CUdriverProcAddressQueryResult look_up(const char *name, int version, cuuint64_t flags,
                                               void **address) {
     CUdriverProcAddressQueryResult status = CU_GET_PROC_ADDRESS_SYMBOL_NOT_FOUND;
+    const struct function *best = NULL;
     *address = NULL;
-    for (size_t i = 0; i < sizeof functions / sizeof *functions; i++) {
-        const struct function *row = &functions[i];
+    for (size_t i = 0; i < LISTED + (size_t)(added_end - added); i++) {
+        const struct function *row = i < LISTED ? &functions[i] : &added[i - LISTED];
         if (strcmp(row->name, name) != 0)
             continue;
-        if (strstr(row->suffix, "_pt") && flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
+        if (is_per_thread(row) && flags != CU_GET_PROC_ADDRESS_PER_THREAD_DEFAULT_STREAM)
             continue;
-        if (row->version <= version)
-            *address = profiler_substitute ? profiler_substitute(i, row->address) : row->address;
+        if (row->version <= version && (!best || is_better(row, best))) {
+            best = row;
+            *address = profiler_substitute && i < LISTED ? profiler_substitute(i, row->address)
+                                                         : row->address;
+        }
         status = CU_GET_PROC_ADDRESS_VERSION_NOT_SUFFICIENT;
     }
     return *address ? CU_GET_PROC_ADDRESS_SUCCESS : status;

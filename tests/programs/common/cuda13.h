@@ -9,10 +9,13 @@
 #define cuCtxCreate(context, parameters, flags, device) cuCtxCreate_v2(context, flags, device)
 #endif
 
+CUresult cuCtxRecordEvent(CUcontext, CUevent);
+CUresult cuCtxWaitEvent(CUcontext, CUevent);
 CUresult cuGreenCtxStreamCreate(CUstream *, CUgreenCtx, unsigned, int);
 
 /* The CUDA runtime calls the unsuffixed forms, which cuda.h maps to _v2. */
 CUresult legacy_reset(CUdevice) __asm__("cuDevicePrimaryCtxReset");
 CUresult legacy_release(CUdevice) __asm__("cuDevicePrimaryCtxRelease");
+CUresult legacy_set_flags(CUdevice, unsigned) __asm__("cuDevicePrimaryCtxSetFlags");
 
 #define EMPTY_KERNEL ".version 7.0\n.target sm_75\n.address_size 64\n.visible .entry nop(){ret;}\n"

@@ -1,0 +1,87 @@
+/* State that a primary reset takes away. */
+#include "tests/programs/common/kernels.h"
+
+#define LARGE_SHARED (64 * 1024)
+
+/* A library outlives a reset, as the runtime's kernels do; what was set in the context does not. */
+static bool limit_raised, gain_uploaded;
+
+static void run_attention(void) {
+    CUfunction kernel = library_function("busy");
+    void *arguments[] = {&(unsigned long long){0}};
+    if (!limit_raised)
+        MUST(cuFuncSetAttribute(kernel, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES,
+                                LARGE_SHARED));
+    limit_raised = true;
+    SHOW(cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, LARGE_SHARED, NULL, arguments, NULL));
+    MUST(cuCtxSynchronize());
+}
+
+static void run_filter(void) {
+    CUfunction kernel = library_function("store_gain");
+    CUdeviceptr symbol, output;
+    unsigned gain = 42, gain_seen;
+    if (!gain_uploaded) {
+        MUST(cuLibraryGetGlobal(&symbol, NULL, kernel_library, "gain"));
+        MUST(cuMemcpyHtoD(symbol, &gain, sizeof gain));
+    }
+    gain_uploaded = true;
+    MUST(cuMemAlloc(&output, sizeof gain));
+    SHOW(launch_with(kernel, NULL, output));
+    MUST(cuMemcpyDtoH(&gain_seen, output, sizeof gain));
+    MUST(cuMemFree(output));
+    SHOW(gain_seen);
+}
+
+static void release_idle_device(void) {
+    SHOW(cuDevicePrimaryCtxReset(0)); /* @release_idle_device */
+}
+
+/* A server reset the idle device; a static flag said the shared memory limit was still raised. */
+PROGRAM(reset_loses_shared_memory_limit) {
+    bind_primary(0);
+    run_attention();
+    release_idle_device();
+    bind_primary(0);
+    run_attention();
+}
+
+static void reset_between_jobs(void) {
+    SHOW(cuDevicePrimaryCtxReset(0)); /* @reset_between_jobs */
+}
+
+/* A constant was uploaded once for the process, so the job after a reset computed with zero. */
+PROGRAM(reset_loses_constant) {
+    bind_primary(0);
+    run_filter();
+    reset_between_jobs();
+    bind_primary(0);
+    run_filter();
+}
+
+static void shut_down_solver(void) {
+    SHOW(cuDevicePrimaryCtxReset(0)); /* @shut_down_solver */
+}
+
+/* A solver reset the device on its way out, and the caller then read results in pinned memory. */
+PROGRAM(reset_unmaps_pinned_results) {
+    unsigned *results;
+    open_gpu();
+    MUST(cuMemAllocHost((void **)&results, 4 * MIB));
+    MUST(cuMemcpyDtoH(results, buffer, 4096));
+    SHOW(results[0]);
+    shut_down_solver();
+    SHOW(results[0]);
+}
+
+/* After a reset the program forgets what it had set, and sets it again. */
+PROGRAM(ok_reset_then_set_up_again) {
+    bind_primary(0);
+    run_attention();
+    run_filter();
+    reset_between_jobs();
+    limit_raised = gain_uploaded = false;
+    bind_primary(0);
+    run_attention();
+    run_filter();
+}
