@@ -1,5 +1,6 @@
 #include "lib/common/options.h"
 
+#include "lib/common/environment.h"
 #include "lib/common/text.h"
 
 #include <string.h>
@@ -332,6 +333,7 @@ unsigned options_read(struct options *options, char *const *environment,
     for (; environment && *environment; environment++) {
         char complaint[OPTION_COMPLAINT_SIZE];
         if (strncmp(*environment, PREFIX, strlen(PREFIX)) != 0 ||
+            !strncmp(*environment, INTERNAL_PREFIX, strlen(INTERNAL_PREFIX)) ||
             apply(options, *environment, complaint))
             continue;
         bad++;

@@ -1,5 +1,10 @@
 #include "shim/host/settings.h"
 
+#include "lib/common/environment.h"
+#include "lib/common/markers.h"
+#include "shim/host/output.h"
+
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <sys/mman.h>
@@ -9,37 +14,12 @@
 #define OWN_NAME "auto-" /* marks a run's name as ours, which a launcher's job ID outranks */
 #define COUNT(array) (sizeof(array) / sizeof *(array))
 
-enum {
-    FIRST_SPECIAL_SLURM_STEP = 1 << 30 /* batch and interactive steps, which run many programs */
-};
-
 struct options settings;
+struct startup startup;
 
-/* bash replaces getenv and setenv with its own, which do not work before its main. */
-static char **entry_of(const char *name) {
-    size_t length = strlen(name);
-    for (char **entry = environ; entry && *entry; entry++)
-        if (!strncmp(*entry, name, length) && (*entry)[length] == '=')
-            return entry;
-    return NULL;
-}
-
-static const char *value_of(const char *name) {
-    char **entry = entry_of(name);
-    const char *value = entry ? *entry + strlen(name) + 1 : "";
-    return *value ? value : NULL;
-}
-
-static int number_of(const char *name) {
-    const char *value = value_of(name);
-    char *end;
-    long long number = value ? strtoll(value, &end, 10) : UNKNOWN;
-    return value && !*end && number >= 0 && number < FIRST_SPECIAL_SLURM_STEP ? (int)number
-                                                                              : UNKNOWN;
-}
-
-static void export(enum option_id option, const char *value) {
-    const char *name = option_table[option].variable, *old = value_of(name);
+/* Not by setenv, which allocates, and which bash replaces with its own. */
+static void export(const char *name, const char *value) {
+    const char *old = environment_value(name);
     if (!*value || (old && !strcmp(old, value)))
         return;
     size_t count = 0, length = strlen(name) + strlen(value) + 2;
@@ -49,7 +29,7 @@ static void export(enum option_id option, const char *value) {
                        MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (copy == MAP_FAILED)
         return;
-    char **present = entry_of(name), *entry = (char *)(copy + count + 2);
+    char **present = environment_entry(name), *entry = (char *)(copy + count + 2);
     snprintf(entry, length, "%s=%s", name, value);
     if (present) {
         *present = entry;
@@ -69,34 +49,71 @@ static void fix_path(enum option_id option, char path[PATH_MAX]) {
         if (!text.full)
             memcpy(path, whole, text.length + 1);
     }
-    export(option, path);
-}
-
-static bool name_after_job(char *name, size_t size) {
-    static const char *const mpi[] = {"PMIX_NAMESPACE", "OMPI_MCA_ess_base_jobid", "PMI_JOBID",
-                                      "PMI_KVSNAME"};
-    const char *slurm = value_of("SLURM_JOB_ID"), *torch = value_of("TORCHELASTIC_RUN_ID");
-    int step = number_of("SLURM_STEP_ID");
-    for (size_t i = 0; i < COUNT(mpi); i++)
-        if (value_of(mpi[i]))
-            return snprintf(name, size, "mpi-%s", value_of(mpi[i]));
-    if (slurm && step != UNKNOWN)
-        return snprintf(name, size, "slurm-%s.%d", slurm, step);
-    if (torch && strcmp(torch, "none") != 0)
-        return snprintf(name, size, "torchrun-%s", torch);
-    return false;
+    export(option_table[option].variable, path);
 }
 
 static void name_run(void) {
+    const struct job *job = &startup.job;
     char *run = settings.run;
-    bool given = *run && strncmp(run, OWN_NAME, strlen(OWN_NAME)) != 0;
-    if (!given && !name_after_job(run, sizeof settings.run) && !*run) {
+    launcher_job(&startup.job);
+    export(TASK_VARIABLE, job->inheritance);
+    bool made_up = !strncmp(run, OWN_NAME, strlen(OWN_NAME));
+    if (*job->name && (!*run || (made_up && job->outranks_ancestors))) {
+        memcpy(run, job->name, sizeof job->name);
+    } else if (!*run) {
         struct timespec now;
         clock_gettime(CLOCK_REALTIME, &now);
         snprintf(run, sizeof settings.run, OWN_NAME "%lld.%06ld-%d", (long long)now.tv_sec,
                  now.tv_nsec / 1000, (int)getpid());
     }
-    export(OPTION_RUN, run);
+    export(option_table[OPTION_RUN].variable, run);
+}
+
+static void add_words(struct text *text) {
+    const char *end = startup.command + startup.command_length;
+    for (const char *word = startup.command; word < end; word += strlen(word) + 1) {
+        const char *quote = !*word || strpbrk(word, " \t\n") ? "'" : "";
+        text_format(text, "%s%s%s%s", word == startup.command ? "" : " ", quote, word, quote);
+    }
+    if (text->full)
+        memcpy(text->data + text->length - strlen("..."), "...", sizeof "...");
+}
+
+/* The process that a user starts may leave CUDA to workers, as pytest-xdist does, so it hands
+ * them its command as "RUN PID COMMAND". What a wrapper such as env execs takes its place. */
+static void keep_command(void) {
+    ssize_t length =
+        output_read_file("/proc/self/cmdline", startup.command, sizeof startup.command);
+    startup.command_length = length < 0 ? 0 : (size_t)length;
+
+    char buffer[sizeof startup.title], *rest;
+    struct text text = text_in(buffer, sizeof buffer);
+    text_format(&text, "%016" PRIx64 " ", run_hash(settings.run));
+    const char *inherited = environment_value(TITLE_VARIABLE);
+    if (inherited && !strncmp(inherited, text.data, text.length) &&
+        strtol(inherited + text.length, &rest, 10) != getpid() && *rest) {
+        snprintf(startup.title, sizeof startup.title, "%s", rest + 1);
+        return;
+    }
+    text_format(&text, "%d ", (int)getpid());
+    add_words(&text);
+    export(TITLE_VARIABLE, text.data);
+}
+
+static void take_forwarded_options(void) {
+    static const char *const prefixes[] = {FORWARDED_PREFIXES};
+    if (environment_value(option_table[OPTION_RUN].variable))
+        return;
+    for (size_t i = 0; i < COUNT(prefixes); i++) {
+        for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+            const char *variable = option_table[id].variable;
+            char name[64];
+            snprintf(name, sizeof name, "%s%s", prefixes[i], variable);
+            const char *value = environment_value(name);
+            if (value && !environment_value(variable))
+                export(variable, value);
+        }
+    }
 }
 
 /* Kept from start-up, a line each, since the program and `export` both change the environment. */
@@ -109,6 +126,7 @@ static void keep_complaint(const char *line) {
 }
 
 void settings_read(void) {
+    take_forwarded_options();
     options_init(&settings);
     options_read(&settings, environ, keep_complaint);
     fix_path(OPTION_DIR, settings.dir);
@@ -116,21 +134,9 @@ void settings_read(void) {
     if (strchr(settings.cupti_path, '/'))
         fix_path(OPTION_CUPTI, settings.cupti_path);
     name_run();
-}
-
-void settings_ranks(int *rank, int *local_rank) {
-    /* Innermost launcher first: torchrun may run under mpirun, and either under Slurm. */
-    static const char *const names[][2] = {
-        {"RANK", "LOCAL_RANK"},
-        {"OMPI_COMM_WORLD_RANK", "OMPI_COMM_WORLD_LOCAL_RANK"},
-        {"PMI_RANK", "MPI_LOCALRANKID"},
-        {"SLURM_PROCID", "SLURM_LOCALID"},
-    };
-    *rank = *local_rank = UNKNOWN;
-    for (size_t i = 0; i < COUNT(names); i++) {
-        *rank = *rank == UNKNOWN ? number_of(names[i][0]) : *rank;
-        *local_rank = *local_rank == UNKNOWN ? number_of(names[i][1]) : *local_rank;
-    }
+    keep_command();
+    const char *roll = environment_value(ROLL_VARIABLE);
+    snprintf(startup.roll, sizeof startup.roll, "%s", roll ? roll : "");
 }
 
 bool settings_are_plain(void) {

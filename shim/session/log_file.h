@@ -3,12 +3,14 @@
 
 #include "lib/log/log.h"
 
-/* On failure it tells the user, and the log takes no records. */
+/* On failure it tells the user, leaves a marker, and the log takes no records. */
 void log_file_open(struct log *log);
 void log_file_give_up(struct log *log, const char *reason);
 const char *log_file_write(const char *bytes, size_t count, bool last_word);
 
 const char *log_file_path(void); /* NULL if there is no file */
+
+uint64_t log_file_inode(void);
 
 /* Writes the log's absolute path, with `suffix` in place of ".jsonl", for a file that belongs
  * beside it. False if there is no log or no room. The log's folder is settings.dir. */

@@ -8,11 +8,9 @@
 #include <sys/stat.h>
 
 void settings_complain(void) {
-    int rank, local_rank;
     for (const char *line = settings_complaints(), *end; (end = strchr(line, '\n')); line = end + 1)
         output_complain(NULL, "%.*s (ignored)", (int)(end - line), line);
-    settings_ranks(&rank, &local_rank);
-    if (settings.devices_local_rank && local_rank == UNKNOWN)
+    if (settings.devices_local_rank && launcher_placement().local_rank == UNKNOWN)
         output_complain("CTXSAN_DEVICES",
                         "no launcher has given this process a local rank (ignored)");
 }

@@ -36,7 +36,7 @@ Test(reading, cut_short) {
 Test(reading, cut_anywhere_is_never_bad_input) {
     expect_exactly("for size in $(seq 400 97 $(stat -c %s \"$LOG\")); do head -c $size \"$LOG\" "
                    ">a.jsonl; ctxsan report . >/dev/null; echo $?; done | sort -u | xargs",
-                   "0 1");
+                   "0 1 3");
 }
 
 Test(reading, a_bad_line_is_named_and_the_rest_is_kept) {
@@ -65,8 +65,25 @@ Test(reading, foreign_and_newer_files_are_refused_by_name) {
     expect_output("iconv -t UTF-16 \"$LOG\" >wide; ctxsan report wide", 2, "wide", "UTF-16");
     expect_output("tr '\\n' '\\r' <\"$LOG\" >mac; ctxsan report mac", 2, "lines end in CR");
     expect_output(": >empty; ctxsan report empty", 2, "empty: it is empty");
-    expect_output("sed '1s/\"version\":1/\"version\":2/' \"$LOG\" >new.jsonl; ctxsan report .", 2,
-                  "new.jsonl: log version 2 is from a newer ctxsan");
+    expect_output("sed '1s/\"version\":1/\"version\":99/' \"$LOG\" >new.jsonl; ctxsan report .", 2,
+                  "new.jsonl: log version 99 is from a newer ctxsan");
+}
+
+Test(reading, a_compressed_log_is_refused_with_the_way_to_unpack_it) {
+    expect_output("gzip <\"$LOG\" >a.jsonl; ctxsan report a.jsonl", 2, "gzip", "gunzip");
+    expect_output("mv a.jsonl ctxsan-a.jsonl.gz; ctxsan report .", 3, "skipped", "gzip");
+    expect_output("tar cf logs -C \"$SAMPLES\" v1; ctxsan report logs", 2, "a tar archive");
+    expect_output("iconv -t UTF-32 \"$LOG\" >wide; ctxsan report wide", 2, "UTF-32");
+    expect_output("iconv -t UTF-16BE \"$LOG\" >wide; ctxsan report wide", 2, "UTF-16");
+    expect_output("printf '\\x28\\xb5\\x2f\\xfd\\x24' >z; ctxsan report z", 2, "zstd");
+    expect_output("printf '\\xfd7zXZ\\0' >x; ctxsan report x", 2, "with xz");
+    expect_output("printf BZh91AY >b; ctxsan report b", 2, "bzip2");
+}
+
+Test(reading, files_beside_a_log_are_passed_over) {
+    given("cp \"$LOG\" ctxsan-a.b-1.jsonl; echo x | tee ctxsan-a.b-1.{status,core.1}");
+    expect_exactly("ctxsan report . 2>&1 >/dev/null; ctxsan report ./* 2>&1 >/dev/null; echo $?",
+                   "1");
 }
 
 Test(reading, saw_nothing_is_not_clean) {

@@ -1,6 +1,7 @@
 #include "tools/ctxsan/commands/load.h"
 
 #include "tools/ctxsan/analyse/findings.h"
+#include "tools/ctxsan/read/gaps.h"
 #include "tools/ctxsan/read/log.h"
 #include "tools/ctxsan/util/progress.h"
 
@@ -19,6 +20,7 @@ struct report *report_load(const struct request *request) {
         if (!log_read_records(&logs.items[i], report))
             return NULL;
     }
+    coverage_measure(report);
     bool judged = report_judge(report);
     progress_clear();
     return judged ? report : NULL;

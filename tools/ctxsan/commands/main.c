@@ -1,12 +1,15 @@
 #include "tools/ctxsan/commands/commands.h"
 
 #include "tools/ctxsan/commands/preload.h"
+#include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/util/pool.h"
 #include "tools/ctxsan/util/status.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <locale.h>
 #include <string.h>
+#include <unistd.h>
 
 static int print_preload(void) {
     const char *shim = shim_path();
@@ -33,11 +36,26 @@ static int dispatch(int count, char **arguments) {
         puts("ctxsan " CTXSAN_VERSION);
         return STATUS_CLEAN;
     }
-    complain("\"%s\" is not a command; see `ctxsan --help`", name);
+    if (strchr(name, '/') || program_path(name) || (*name == '-' && count > 1))
+        complain("\"%s\" is not a command; to check a program: ctxsan run %s%s", name,
+                 *name == '-' ? "" : "-- ",
+                 describe_command((const char *const *)arguments, (size_t)count));
+    else
+        complain("\"%s\" is not a command; see `ctxsan --help`", name);
     return STATUS_BAD_INPUT;
 }
 
+/* Else a log that we open could become stderr. The program still finds it closed. */
+static void fill_closed_stderr(void) {
+    int null = fcntl(STDERR_FILENO, F_GETFD) < 0 ? open("/dev/null", O_WRONLY | O_CLOEXEC) : -1;
+    if (null >= 0 && null != STDERR_FILENO) {
+        dup3(null, STDERR_FILENO, O_CLOEXEC);
+        close(null);
+    }
+}
+
 int main(int count, char **arguments) {
+    fill_closed_stderr();
     setlocale(LC_CTYPE, "C.UTF-8"); /* for the widths of characters */
     setvbuf(stderr, NULL, _IOLBF, 0);
     if (count < 2) {

@@ -30,7 +30,7 @@ int command_report(int count, char **arguments) {
     if (request.follow)
         return follow(&request);
     struct report *report = report_load(&request);
-    if (report && !report->processes.count)
+    if (report && !report->processes.count && !report->coverage.unlogged)
         complain("found no log in %s", logs_place(&request));
     return report ? report_write(report, stdout) : STATUS_BAD_INPUT;
 }

@@ -1,9 +1,12 @@
 #include "tools/ctxsan/commands/commands.h"
 
+#include "lib/common/environment.h"
+#include "lib/common/launchers.h"
 #include "tools/ctxsan/commands/launch.h"
 #include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/commands/preflight.h"
 #include "tools/ctxsan/commands/preload.h"
+#include "tools/ctxsan/commands/roll.h"
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/read/log.h"
 #include "tools/ctxsan/util/files.h"
@@ -23,10 +26,23 @@ static void complain_of_option(const char *line) {
     complain("%s", starts_with(line, "ctxsan: ") ? line + strlen("ctxsan: ") : line);
 }
 
+/* Under `srun ctxsan run ...` each rank reports on itself, and `ctxsan report` on them all. */
+static void join_job(struct request *request) {
+    struct job job;
+    launcher_job(&job);
+    if (!*job.task || launcher_placement().world_size < 2)
+        return;
+    request->task = pool_format("%s", job.task);
+    setenv(TASK_VARIABLE, job.inheritance, true);
+    if (!*request->options.run)
+        memcpy(request->options.run, job.name, sizeof job.name);
+}
+
 static void name_run(struct request *request) {
     struct timespec now;
     clock_gettime(CLOCK_REALTIME, &now);
     request->since = now.tv_sec * INT64_C(1000000000) + now.tv_nsec;
+    join_job(request);
     request->run_is_unique = !*request->options.run;
     if (request->run_is_unique) {
         char date[32];
@@ -50,6 +66,22 @@ static void export_absolute(enum option_id id, const char *path) {
 static void export_default(enum option_id id, const char *value) {
     const char *given = getenv(option_table[id].variable);
     setenv(option_table[id].variable, value, !given || !*given);
+}
+
+/* DeepSpeed puts values into a shell command, and not every release quotes them. */
+static void export_for_other_nodes(void) {
+    static const char *const prefixes[] = {FORWARDED_PREFIXES};
+    for (size_t i = 0; i < COUNT_OF(prefixes); i++) {
+        const char *unsafe = strcmp(prefixes[i], "OMPI_") ? " \t\n\"'`$&|;<>()\\*?[#" : "";
+        for (enum option_id id = 0; id < OPTION_COUNT; id++) {
+            const char *value = environment_value(option_table[id].variable);
+            const char *name = pool_format("%s%s", prefixes[i], option_table[id].variable);
+            if (value && !strpbrk(value, unsafe))
+                setenv(name, value, true);
+            else
+                unsetenv(name);
+        }
+    }
 }
 
 static void append_ending(const char *path, int wait_status) {
@@ -106,10 +138,15 @@ static int run_and_report(struct request *request) {
     /* A closed stderr or a file-size limit must not replace the program's status. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    request->program = program;
+    request->wait_status = &outcome.wait_status;
     while (*request->operands)
         request->operands++;
+    roll_call(request);
     struct report *report = record_ending(request, outcome) ? report_load(request) : NULL;
     int status = report ? report_write(report, stderr) : STATUS_BAD_INPUT;
+    if (report && !request->output && ferror(stderr)) /* nobody reads it, but the verdict stands */
+        status = report_status(report);
     if (WIFSIGNALED(outcome.wait_status))
         return end_as_if_killed(WTERMSIG(outcome.wait_status));
     return WEXITSTATUS(outcome.wait_status) ? WEXITSTATUS(outcome.wait_status) : status;
@@ -134,5 +171,7 @@ int command_run(int count, char **arguments) {
     export_default(OPTION_BRIEF, "on"); /* the report tells each story */
     export_absolute(OPTION_DIR, request.options.dir);
     export_absolute(OPTION_SUPPRESSIONS, request.options.suppressions);
+    export_for_other_nodes();
+    roll_open(&request);
     return run_and_report(&request);
 }

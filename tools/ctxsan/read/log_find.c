@@ -1,6 +1,8 @@
 /* Which logs make up the report. */
 #include "tools/ctxsan/read/log.h"
 
+#include "lib/common/markers.h"
+#include "tools/ctxsan/read/runs.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/table.h"
@@ -9,12 +11,49 @@
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 struct search {
     const struct request *request;
     struct log_list *logs;
-    struct map seen;
+    struct map seen, markers;
 };
+
+/* False if `path` is no marker. */
+static bool add_marker(struct search *search, const char *path, bool in_roll) {
+    struct marker marker;
+    if (!marker_parse(&marker, path_base(path), UNLOGGED_SUFFIX))
+        return false;
+    const int64_t identity[] = {marker.pid, marker.start};
+    void **seen = map_slot(&search->markers, identity, sizeof identity);
+    if (*seen)
+        return true;
+    struct process *process = *seen = pool_alloc(sizeof *process);
+    *process = (struct process){.path = path,
+                                .host = intern(marker.host),
+                                .pid = marker.pid,
+                                .rank = UNKNOWN,
+                                .start = marker.start,
+                                .setup.title = "(it could not log)"};
+    ARRAY_ADD(*search->logs, (struct log){.process = process,
+                                          .lines.fd = -1,
+                                          .unlogged = intern(marker.reason),
+                                          .in_roll = in_roll,
+                                          .run_hash = marker.run});
+    return true;
+}
+
+/* Whether it is one of the files that a process keeps beside its log, which a wildcard names too.
+ */
+static bool is_beside_a_log(const char *path) {
+    const char *name = path_base(path);
+    if (!starts_with(name, "ctxsan-") || strstr(name, LOG_SUFFIX))
+        return false;
+    for (const char *dot = name; (dot = strchr(dot + 1, '.'));)
+        if (!access(pool_format("%.*s" LOG_SUFFIX, (int)(dot - path), path), F_OK))
+            return true;
+    return false;
+}
 
 static bool add_log(struct search *search, const char *path, const struct stat *status,
                     bool named) {
@@ -38,7 +77,8 @@ static bool add_log(struct search *search, const char *path, const struct stat *
     if (status->st_mtime + 1 < search->request->since / 1000000000 ||
         (search->request->since && opening != LOG_EMPTY))
         return true;
-    bool ours = opening == LOG_REFUSED || starts_with(path_base(path), "ctxsan-");
+    bool ours = ends_with(path, LOG_SUFFIX) &&
+                (opening == LOG_REFUSED || starts_with(path_base(path), "ctxsan-"));
     if (named || (ours && opening != LOG_EMPTY))
         return complain("%s", problem);
     if (!search->request->follow)
@@ -46,8 +86,15 @@ static bool add_log(struct search *search, const char *path, const struct stat *
     return true;
 }
 
+/* Compressed logs are listed so that passing over them is not silent. */
 static int is_log_name(const struct dirent *entry) {
-    return ends_with(entry->d_name, ".jsonl");
+    static const char *const endings[] = {LOG_SUFFIX,        UNLOGGED_SUFFIX,  LOG_SUFFIX ".gz",
+                                          LOG_SUFFIX ".zst", LOG_SUFFIX ".xz", LOG_SUFFIX ".bz2",
+                                          LOG_SUFFIX ".lz4"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (ends_with(entry->d_name, endings[i]))
+            return true;
+    return false;
 }
 
 static bool add_folder(struct search *search, const char *folder) {
@@ -60,7 +107,8 @@ static bool add_folder(struct search *search, const char *folder) {
         struct stat status;
         const char *path =
             pool_format("%s%s%s", folder, ends_with(folder, "/") ? "" : "/", entries[i]->d_name);
-        if (fine && !stat(path, &status) && S_ISREG(status.st_mode))
+        if (fine && !add_marker(search, path, folder == search->request->roll) &&
+            !stat(path, &status) && S_ISREG(status.st_mode))
             fine = add_log(search, path, &status, false);
         free(entries[i]);
     }
@@ -70,6 +118,8 @@ static bool add_folder(struct search *search, const char *folder) {
 
 static bool add_path(struct search *search, const char *path) {
     struct stat status;
+    if (add_marker(search, path, false) || is_beside_a_log(path))
+        return true;
     if (!stat(path, &status))
         return S_ISDIR(status.st_mode) ? add_folder(search, path)
                                        : add_log(search, path, &status, true);
@@ -91,13 +141,16 @@ static int by_rank(const void *left, const void *right) {
 }
 
 bool logs_find(const struct request *request, struct log_list *logs) {
-    struct search search = {request, logs, {0}};
+    struct search search = {.request = request, .logs = logs};
+    if (request->roll && !access(request->roll, F_OK) && !add_folder(&search, request->roll))
+        return false;
     if (!*request->operands && !add_path(&search, request->options.dir))
         return false;
     for (char **path = request->operands; *path; path++)
         if (!add_path(&search, *path))
             return false;
     ARRAY_SORT(*logs, by_start);
+    logs_settle_runs(request, logs);
     return true;
 }
 
@@ -142,8 +195,16 @@ static bool is_wanted(const struct request *request, const struct log *log, cons
     const struct process *process = log->process;
     return (process->run == run || request->all_runs || (log->named && !request->run)) &&
            (request->run_is_unique || process->start >= request->since) &&
+           (!request->task || log->in_roll || process->setup.task == intern(request->task)) &&
            (request->rank == UNKNOWN || process->rank == request->rank) &&
            (request->pid == UNKNOWN || process->pid == request->pid);
+}
+
+static void admit_unlogged(struct report *report, const struct log *marker) {
+    if (!report->coverage.unlogged++)
+        report->coverage.unlogged_reason = marker->unlogged;
+    report_caveat(report, NULL, "%s called CUDA and has no log (%s), so its findings are missing",
+                  describe_process(marker->process), marker->unlogged);
 }
 
 bool logs_choose(struct report *report, struct log_list *logs) {
@@ -159,12 +220,15 @@ bool logs_choose(struct report *report, struct log_list *logs) {
     size_t found = logs->count;
     logs->count = 0;
     for (size_t i = 0; i < found; i++) {
-        if (is_wanted(request, &logs->items[i], run))
+        bool wanted = is_wanted(request, &logs->items[i], run);
+        if (wanted && logs->items[i].unlogged)
+            admit_unlogged(report, &logs->items[i]);
+        else if (wanted)
             logs->items[logs->count++] = logs->items[i];
         else if (logs->items[i].lines.fd >= 0)
             lines_close(&logs->items[i].lines);
     }
-    if (found && !logs->count && !request->since && !request->follow)
+    if (found && !logs->count && !report->coverage.unlogged && !request->since && !request->follow)
         return complain("no log is of the run, rank or process asked for; try --list-runs");
     if (logs->count) {
         report->start = logs->items[0].process->start;
@@ -182,7 +246,7 @@ void logs_print_runs(const struct printer *out, const struct log_list *logs) {
     for (size_t i = 0; i < runs.count; i++) {
         const struct process *first = runs.items[i]->first;
         TABLE_ROW(&table, first->run, describe_date(first->start),
-                  pool_format("%zu", runs.items[i]->processes), first->command);
+                  pool_format("%zu", runs.items[i]->processes), first->setup.title);
     }
     table_print(&table, out);
 }

@@ -1,14 +1,16 @@
 /* One log file: its header, its lines, and what to make of damage. */
 #include "tools/ctxsan/read/log.h"
 
+#include "lib/common/markers.h"
+#include "tools/ctxsan/read/liveness.h"
 #include "tools/ctxsan/read/record.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/util/files.h"
 
 #include <errno.h>
 #include <string.h>
-#include <sys/file.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 enum {
     MAX_NAMED_BAD_LINES = 5
@@ -24,6 +26,34 @@ static void read_overrides(struct process *process, const cJSON *header) {
             process->override[check] = severity;
         }
     }
+}
+
+static struct setup read_setup(const cJSON *header) {
+    struct setup setup = {.launcher = field_text(header, "launcher"),
+                          .job = field_text(header, "job"),
+                          .task = field_text(header, "task"),
+                          .title = field_text(header, "title"),
+                          .boot = field_text(header, "boot"),
+                          .inode = field_hex(header, "inode"),
+                          .world_size = field_int(header, "world_size"),
+                          .log_version = field_int(header, "version")};
+    for (enum faults faults = FAULTS_OFF; faults <= FAULTS_EXACT; faults++)
+        if (field_text(header, "faults") == intern(faults_names[faults]))
+            setup.faults = faults;
+    return setup;
+}
+
+static void read_command(struct process *process, const cJSON *header) {
+    for (const cJSON *item = field_items(header, "command"); item; item = item->next)
+        if (cJSON_IsString(item))
+            ARRAY_ADD(process->arguments, intern(item->valuestring));
+    /* Version 1 read the command line late, after setproctitle may have padded it with NULs. */
+    while (process->setup.log_version == 1 && process->arguments.count > 1 &&
+           !*process->arguments.items[process->arguments.count - 1])
+        process->arguments.count--;
+    process->command = describe_command(process->arguments.items, process->arguments.count);
+    if (!process->setup.title)
+        process->setup.title = process->command;
 }
 
 static struct process *read_header(const cJSON *header, const char *path) {
@@ -43,6 +73,7 @@ static struct process *read_header(const cJSON *header, const char *path) {
         .start = seconds > 0 && seconds <= UINT32_MAX ? seconds * 1000000000 : 0,
         .forked = field_flag(header, "forked"),
         .traced = field_flag(header, "trace"),
+        .setup = read_setup(header),
         .driver_version = UNKNOWN,
         .cupti.version = UNKNOWN,
         .ending = ENDING_UNKNOWN,
@@ -50,10 +81,7 @@ static struct process *read_header(const cJSON *header, const char *path) {
         .signal = UNKNOWN,
     };
     process->start += nanoseconds > 0 ? nanoseconds : 0;
-    for (const cJSON *item = field_items(header, "command"); item; item = item->next)
-        if (cJSON_IsString(item))
-            ARRAY_ADD(process->arguments, intern(item->valuestring));
-    process->command = describe_command(process->arguments.items, process->arguments.count);
+    read_command(process, header);
     read_overrides(process, header);
     return process;
 }
@@ -65,6 +93,27 @@ static bool is_cut_header(const struct lines *lines) {
 }
 
 static const char *why_foreign(const struct lines *lines) {
+#define SIGNATURE(offset, bytes, why) \
+    { offset, sizeof(bytes) - 1, bytes, why }
+    static const struct {
+        size_t offset, length;
+        const char *bytes, *why;
+    } signatures[] = {
+        SIGNATURE(0, "\x1f\x8b", "it is compressed with gzip; unpack it with gunzip"),
+        SIGNATURE(0, "\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it with unzstd"),
+        SIGNATURE(0, "\3757zXZ", "it is compressed with xz; unpack it with unxz"),
+        SIGNATURE(0, "BZh", "it is compressed with bzip2; unpack it with bunzip2"),
+        SIGNATURE(0, "\x04\x22\x4d\x18", "it is compressed with lz4; unpack it with unlz4"),
+        SIGNATURE(0, "PK\3\4", "it is a zip archive; unpack it with unzip"),
+        SIGNATURE(257, "ustar", "it is a tar archive; unpack it with tar"),
+        SIGNATURE(0, "\xff\xfe\0\0", "it is UTF-32, and a log is UTF-8"),
+        SIGNATURE(0, "\0\0\xfe\xff", "it is UTF-32, and a log is UTF-8"),
+    };
+#undef SIGNATURE
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (lines->length >= signatures[i].offset + signatures[i].length &&
+            !memcmp(lines->text + signatures[i].offset, signatures[i].bytes, signatures[i].length))
+            return signatures[i].why;
     if (lines->length > 4 && memchr(lines->text, '{', 4) && memchr(lines->text, '\0', 4))
         return "it is UTF-16, and a log is UTF-8";
     if (strstr(lines->text, "}\r{"))
@@ -105,6 +154,7 @@ static enum log_opening judge_header(struct log *log, const char *path, const ch
         return LOG_REFUSED;
     }
     log->process = read_header(header, path);
+    log->run_hash = run_hash(log->process->run);
     return LOG_OPENED;
 }
 
@@ -128,6 +178,7 @@ struct reading {
     struct process *process;
     size_t broken_line; /* the last line, if it began as a record but did not parse */
     size_t bad_lines;
+    bool killed; /* the next line says so, and a write that death cut short is no loss */
 };
 
 static void reject_line(struct reading *reading, size_t number, const char *problem) {
@@ -147,7 +198,7 @@ static void settle_broken_line(struct reading *reading, bool was_cut) {
         report_caveat(reading->report, reading->process,
                       "the log is cut short at %s:%zu, and was read as far as it goes",
                       reading->process->path, reading->broken_line);
-        reading->process->lost_records = true;
+        reading->process->lost_records |= !reading->killed;
     } else if (reading->broken_line) {
         reject_line(reading, reading->broken_line, "not valid JSON");
     }
@@ -158,6 +209,7 @@ static void read_line(struct reading *reading, const struct lines *lines) {
     const cJSON *record = json_parse(lines->text, lines->length);
     if (reading->broken_line) {
         const char *type = field_text(record, "type");
+        reading->killed = type == intern("ended") && field_int(record, "signal") > 0;
         settle_broken_line(reading, type == intern("ended") || type == intern("lost"));
     }
     const char *problem = lines->text[0] == '{' ? "not valid JSON" : "not a JSON object";
@@ -190,20 +242,42 @@ static bool read_records(struct reading *reading, struct lines *lines, bool runn
     return true;
 }
 
+static void look_for_marker(struct process *process) {
+    const char *path = process->path;
+    if (process->lost_records || !ends_with(path, LOG_SUFFIX))
+        return;
+    int stem = (int)(strlen(path) - strlen(LOG_SUFFIX));
+    if (access(pool_format("%.*s" INCOMPLETE_SUFFIX, stem, path), F_OK))
+        return;
+    process->lost_records = true;
+    process->losses[LOSS_RECORDS] = (struct loss){"nothing more could be written", UNKNOWN};
+}
+
+/* Once `run` has seen its launcher end, the ranks have ended too. A forked worker with no context
+ * never says that it has, and has nothing to leak. */
+static void allow_for_life(struct process *process, const struct request *request) {
+    if (process->ending != ENDING_UNKNOWN || request->since ||
+        (process->forked && !process->contexts.count))
+        return;
+    process->ending = ENDING_RUNNING;
+    process->setup.out_of_sight = true;
+}
+
 bool log_read_records(struct log *log, struct report *report) {
-    struct reading reading = {report, log->process, 0, 0};
+    struct reading reading = {.report = report, .process = log->process};
     if (log->lines.fd < 0) {
         if (!lines_open(&log->lines, log->process->path))
             return complain("%s: %s", log->process->path, strerror(errno));
         lines_next(&log->lines);
     }
-    /* Asked before reading: if the lock is free now, nothing is missed. */
-    bool running = flock(log->lines.fd, LOCK_SH | LOCK_NB) && errno == EWOULDBLOCK;
-    if (running)
+    /* Asked before reading: if it has ended now, nothing is missed. */
+    enum liveness liveness = log_liveness(log->process, log->lines.fd);
+    if (liveness == LIVENESS_RUNNING)
         log->process->ending = ENDING_RUNNING;
-    else
-        flock(log->lines.fd, LOCK_UN);
-    bool read = read_records(&reading, &log->lines, running);
+    bool read = read_records(&reading, &log->lines, liveness != LIVENESS_ENDED);
+    if (liveness == LIVENESS_OUT_OF_SIGHT)
+        allow_for_life(log->process, report->request);
+    look_for_marker(log->process);
     lines_close(&log->lines);
     return read;
 }

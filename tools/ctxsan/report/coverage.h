@@ -5,17 +5,22 @@
 
 /* What a log's header says of the process's place in its job, and of how it was checked. */
 struct setup {
-    const char *launcher; /* the one that gave the rank, or NULL */
-    const char *job;      /* tells apart the launches within one run; may be NULL */
+    const char *launcher;   /* the one that gave the rank, or NULL */
+    const char *job, *task; /* see lib/common/launchers.h; either may be NULL */
+    const char *title;      /* the command that began the run, of which this may be a worker */
+    const char *boot;       /* the kernel's boot ID, or NULL */
+    uint64_t inode;         /* of the log as it was written */
+    bool out_of_sight; /* with ENDING_RUNNING: it is on another machine, and may have been killed */
     int world_size;
     int log_version;
     enum faults faults; /* FAULTS_OFF in a log of version 1 */
 };
 
 struct coverage {
-    size_t unlogged;      /* processes that called CUDA and left no log */
-    size_t lossy;         /* processes whose logs lack records or findings */
-    size_t missing_ranks; /* of the launcher's world size; they may never have called CUDA */
+    size_t unlogged;             /* processes that called CUDA and left no log */
+    const char *unlogged_reason; /* the first one's */
+    size_t lossy;                /* processes whose logs lack records or findings */
+    size_t missing_ranks;        /* of the launcher's world size; they may never have called CUDA */
     /* For the closing line, as "1 process could not log; 2 of 8 ranks have no log". NULL if all
      * three counts are 0. */
     const char *summary;

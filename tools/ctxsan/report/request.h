@@ -18,10 +18,14 @@ enum {
 };
 
 struct request {
-    char **operands; /* logs and folders, or the program and its arguments; ends with NULL */
+    char **operands;        /* logs and folders, or the program and its arguments; ends with NULL */
+    char **program;         /* what `run` started, once operands no longer names it; else NULL */
+    const int *wait_status; /* how that ended, or NULL */
     const char *run;
     int64_t since;      /* when `run` started its program, or 0 */
     bool run_is_unique; /* else processes from before `since` may share its name */
+    const char *task;   /* when `run` is itself one rank of a job, that rank's task */
+    const char *roll;   /* see lib/common/markers.h; NULL but under `run` */
     long rank, pid, context;
     const char *label; /* a glob that findings' labels must match, or NULL */
     bool all_runs, list_runs, follow, watch, help;
