@@ -28,7 +28,9 @@ enum {
     CALL_CALLS_BACK = 1 << 18, /* it is given a host function */
     CALL_SETS_UP = 1 << 19,    /* it sets a primary's flags, or divides a GPU */
     CALL_CONFIGURES = 1 << 20, /* it sets a kernel's attribute, or finds a global */
-    CALL_HOLDS = 1 << 21       /* it takes or gives back memory */
+    CALL_HOLDS = 1 << 21,      /* it takes or gives back memory */
+    CALL_STALLS = 1 << 22,     /* it proves nothing, but may wait for earlier work */
+    CALL_WRITES = 1 << 23      /* a copy or memset to the device address in its first argument */
 };
 
 enum handle_kind {
@@ -47,17 +49,24 @@ enum role {
     /* A structure that holds handles. */
     ROLE_LAUNCH_CONFIG,
     ROLE_KERNEL_PARAMS,
-    ROLE_LAUNCH_LIST, /* followed by its count */
     ROLE_COPY_PEER,
     ROLE_COPY_2D,
     ROLE_COPY_3D,
+    ROLE_RESOURCE_DESC,
+    ROLE_MEMSET_PARAMS,
+    ROLE_NODE_PARAMS,
+    /* A list of such structures, as long as the call's ROLE_COUNT. */
+    ROLE_LAUNCH_LIST,
+    ROLE_COPY_LIST,
+    ROLE_MAP_LIST,
     /* What describes the output. Sizes multiply. */
     ROLE_SIZE,
     ROLE_SIZE_OUT,
     ROLE_COUNT,
     ROLE_COUNT_OUT,
-    ROLE_LIBRARY,
+    ROLE_NAME,
     ROLE_NODE_PARAMS_OUT,
+    ROLE_FRAME_OUT,
     /* Where a new handle is stored. */
     ROLE_NEW = 64,
 #define HANDLE(kind, name, type) ROLE_NEW_##kind = ROLE_NEW + HANDLE_##kind,
@@ -96,7 +105,9 @@ struct inputs {
 struct outputs {
     enum handle_kind kind;
     const uintptr_t *handles;
-    size_t count, size;
+    size_t count;
+    size_t size;      /* of memory; 0 if the call does not tell */
+    const char *name; /* of a function, kernel or global, or NULL */
 };
 
 extern const char *const handle_kind_names[HANDLE_KIND_COUNT];
@@ -108,6 +119,19 @@ enum {
 
 static inline uintptr_t call_launch_stream(uintptr_t config) {
     return config ? *(const uintptr_t *)(config + LAUNCH_CONFIG_STREAM_OFFSET) : 0;
+}
+
+/* The event among the attributes of a CUlaunchConfig, or 0. */
+uintptr_t call_launch_event(uintptr_t config);
+
+static inline bool handle_is_numbered(enum handle_kind kind) {
+    return kind == HANDLE_TEXTURE || kind == HANDLE_SURFACE;
+}
+
+/* Whether the parameter may stand for something dead that its own value does not give away. */
+static inline bool role_hides_handles(enum role role) {
+    return handle_is_numbered((enum handle_kind)role) ||
+           (role > ROLE_LAUNCH_CONFIG && role <= ROLE_MAP_LIST);
 }
 
 /* Programs ask in order to find out, and expect some questions to fail. An export is no question.
@@ -122,7 +146,7 @@ static inline bool call_destroys_stream(const struct call *call) {
 
 void call_inputs(const struct call *call, const uintptr_t *arguments, struct inputs *inputs);
 
-/* Every call is one part, except a launch on several GPUs. False past the last part. */
+/* Every call is one part, except those that take a list. False past the last part. */
 bool call_part_inputs(const struct call *call, const uintptr_t *arguments, unsigned part,
                       struct inputs *inputs);
 

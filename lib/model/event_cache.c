@@ -2,37 +2,30 @@
 
 #include "lib/model/resources.h"
 
-enum {
-    CLAIMED = 1 /* in a slot's handle: keeps its thread from refilling it while it is read */
-};
-
-static void flush(struct model *model, const struct thread *thread, struct cached_event *slot) {
-    uintptr_t handle = RELAXED_LOAD(slot->handle);
-    if (!handle || !atomic_compare_exchange_strong(&slot->handle, &handle, CLAIMED))
+static void flush(struct model *model, size_t slot) {
+    struct event_cache *cache = &model->resources.event_cache;
+    uintptr_t handle = RELAXED_LOAD(cache->handles[slot]);
+    if (handle <= EVENT_CLAIMED || !event_cache_claim(cache, slot, handle))
         return;
+    const struct cached_event *event = &cache->events[slot];
     struct stack_slot current = {0};
-    struct event made = thread_event(thread, slot->made);
     struct resource *added;
-    slot_bind(&current, slot->context, slot->bound);
-    made.call = slot->call->name;
-    resource_add(model, &current, HANDLE_EVENT, handle, &(struct inputs){0}, &made, &added);
-    atomic_store(&slot->handle, 0);
-}
-
-void event_cache_flush_thread(struct model *model, struct thread *thread) {
-    for (unsigned i = 0; i < EVENT_CACHE_SLOTS; i++)
-        flush(model, thread, &thread->resources.event_cache[i]);
+    slot_bind(&current, event->context, event->bound);
+    resource_add(model, &current, HANDLE_EVENT, handle, &(struct inputs){0}, &event->made, &added);
+    event_cache_release(cache, slot, 0);
 }
 
 void event_cache_flush_handle(struct model *model, uintptr_t handle) {
-    FOR_EACH_THREAD (model, thread) {
-        struct cached_event *slot = event_cache_slot(thread, handle);
-        if (RELAXED_LOAD(slot->handle) == handle)
-            flush(model, thread, slot);
-    }
+    size_t slot = event_cache_slot(handle);
+    if (RELAXED_LOAD(model->resources.event_cache.handles[slot]) == handle)
+        flush(model, slot);
+}
+
+void event_cache_make_room(struct model *model, uintptr_t handle) {
+    flush(model, event_cache_slot(handle));
 }
 
 void event_cache_flush_all(struct model *model) {
-    FOR_EACH_THREAD (model, thread)
-        event_cache_flush_thread(model, thread);
+    for (size_t slot = 0; slot < EVENT_CACHE_SLOTS; slot++)
+        flush(model, slot);
 }

@@ -1,46 +1,70 @@
-/* The events that a thread made last. Many are destroyed within moments, by the same thread, and
- * so never take the lock. The rest move to the table of resources when their slot is wanted, or
- * when anyone needs to know them: before a context ends, and when a call fails. */
+/* The newest events, of all threads. Many are destroyed within moments, and so never take the lock.
+ * The rest move to the table of resources when their slot is wanted, or when anyone needs to know
+ * them: before a context ends, and when a call fails. */
 #pragma once
 
 #include "lib/model/shadow_stack.h"
 
-static inline struct cached_event *event_cache_slot(struct thread *thread, uintptr_t handle) {
-    return &thread->resources
-                .event_cache[((handle * 0x9e3779b97f4a7c15ULL) >> 48) % EVENT_CACHE_SLOTS];
+enum {
+    EVENT_CLAIMED = 1 /* in place of a handle, while its event is written or read */
+};
+
+static inline size_t event_cache_slot(uintptr_t handle) {
+    return (hash_handle(handle) >> 48) % EVENT_CACHE_SLOTS;
+}
+
+static inline bool event_cache_claim(struct event_cache *cache, size_t slot, uintptr_t expected) {
+    return RELAXED_LOAD(cache->handles[slot]) == expected &&
+           atomic_compare_exchange_strong(&cache->handles[slot], &expected, EVENT_CLAIMED);
+}
+
+static inline void event_cache_release(struct event_cache *cache, size_t slot, uintptr_t handle) {
+    atomic_store_explicit(&cache->handles[slot], handle, memory_order_release);
+}
+
+static inline bool event_cache_put(struct event_cache *cache, uintptr_t handle,
+                                   const struct cached_event *event) {
+    size_t slot = event_cache_slot(handle);
+    if (!event_cache_claim(cache, slot, 0))
+        return false;
+    cache->events[slot] = *event;
+    event_cache_release(cache, slot, handle);
+    return true;
 }
 
 /* Lock-free. False if the event must go to the table. */
 static inline bool event_cache_add(struct model *model, struct thread *thread, uintptr_t handle,
                                    const struct call *call, stack_entry made) {
-    struct cached_event *slot = event_cache_slot(thread, handle);
-    if (atomic_load_explicit(&slot->handle, memory_order_acquire) ||
-        model_maybe_dead(model, handle))
-        return false;
     const struct stack_slot *top = thread_top(thread);
-    slot->call = call;
-    slot->made = made;
-    slot->bound = RELAXED_LOAD(top->bound);
-    slot->context = RELAXED_LOAD(top->handle);
-    atomic_store_explicit(&slot->handle, handle, memory_order_release);
+    struct cached_event event = {thread_event_now(thread, made), RELAXED_LOAD(top->bound),
+                                 RELAXED_LOAD(top->handle)};
+    event.made.call = call->name;
+    thread->resources.event_cache = &model->resources.event_cache;
+    return !model_maybe_dead(model, handle) &&
+           event_cache_put(&model->resources.event_cache, handle, &event);
+}
+
+/* Lock-free. False if the event must be looked for under the lock. */
+static inline bool event_cache_remove(struct thread *thread, uintptr_t handle) {
+    struct event_cache *cache = thread->resources.event_cache;
+    size_t slot = event_cache_slot(handle);
+    if (!cache || handle <= EVENT_CLAIMED || !event_cache_claim(cache, slot, handle))
+        return false;
+    thread->resources.removed = cache->events[slot];
+    event_cache_release(cache, slot, 0);
     return true;
 }
 
-/* Lock-free. False if the event is not, or no longer, among this thread's. */
-static inline bool event_cache_remove(struct thread *thread, uintptr_t handle) {
-    struct cached_event *slot = event_cache_slot(thread, handle);
-    return RELAXED_LOAD(slot->handle) == handle &&
-           atomic_compare_exchange_strong(&slot->handle, &handle, 0);
-}
-
-/* Lock-free. Undoes event_cache_remove, which leaves the rest of the slot as it was. */
+/* Lock-free. Undoes event_cache_remove, unless another event has taken the slot. */
 static inline void event_cache_restore(struct thread *thread, uintptr_t handle) {
-    struct cached_event *slot = event_cache_slot(thread, handle);
-    if (!RELAXED_LOAD(slot->handle))
-        atomic_store_explicit(&slot->handle, handle, memory_order_release);
+    event_cache_put(thread->resources.event_cache, handle, &thread->resources.removed);
 }
 
 /* These move events to the table, and write no record. Without memory an event goes unknown. */
-void event_cache_flush_thread(struct model *model, struct thread *thread);
 void event_cache_flush_handle(struct model *model, uintptr_t handle);
+void event_cache_make_room(struct model *model, uintptr_t handle);
 void event_cache_flush_all(struct model *model);
+
+static inline void event_cache_flush_thread(struct model *model, struct thread *thread) {
+    (void)model, (void)thread;
+}

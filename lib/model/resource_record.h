@@ -6,38 +6,68 @@
 #include "lib/model/stack_entry.h"
 
 enum {
-    EVENT_CACHE_SLOTS = 8,
-    MAX_DEAD_RESOURCES = 4096
+    EVENT_CACHE_SLOTS = 1024,
+    MAX_DEAD_RESOURCES = 4096, /* or twice as many as one context has had, if that is more */
+    ADDRESS_FILTER_SLOTS = 1 << 16
 };
 
 struct resource {
     UT_hash_handle hh;
     struct resource *prev, *next, **list; /* its context's, its parent's, or the dead */
-    struct resource *children;            /* a module's functions, a graph's nodes */
+    struct resource *children; /* a module's functions, a graph's nodes, a library's kernels */
     uintptr_t handle;
     size_t size;
-    uint32_t context; /* 0 for a graph that has no kernel yet */
+    uint32_t context; /* 0 for a library, a kernel, or a graph that has no kernel yet */
     uint8_t kind;
-    bool dead, from_library;
+    bool dead;
+    bool global;   /* memory that is a variable of a module, not an allocation */
+    uint64_t name; /* a hash of a function's, kernel's or global's, or 0 */
     int64_t cupti_id;
     struct event made;
+
+    /* What a context got from a CUlibrary ends with either of them. */
+    struct resource *library, *parts, *prev_part, *next_part;
+
+    union {
+        uint64_t key; /* of a texture or surface object */
+        struct {      /* of memory: the addresses that still are its own, and its place by them */
+            uintptr_t start, end;
+            struct resource *lower, *higher;
+        };
+    };
 };
 
 struct cached_event {
-    _Atomic uintptr_t handle; /* 0: free. Whoever changes it from an event's owns the rest */
-    const struct call *call;
-    stack_entry made, bound;
+    struct event made;
+    stack_entry bound;
     uintptr_t context;
 };
 
+struct event_cache {
+    /* 0: free. Whoever changes one to EVENT_CLAIMED owns the event beside it. */
+    _Atomic uintptr_t handles[EVENT_CACHE_SLOTS];
+    struct cached_event events[EVENT_CACHE_SLOTS];
+};
+
 struct resource_table {
-    struct resource *by_handle, *dead;
-    unsigned dead_count;
-    bool has_library_parts; /* some resource may be from_library */
-    struct resource anchor; /* keeps uthash from freeing its table with the last event */
+    struct resource *by_handle, *by_number, *by_address, *dead;
+    unsigned dead_count;           /* of those by handle */
+    _Atomic unsigned dead_numbers; /* and of those by number */
+    unsigned most_dead;            /* that one context has left */
+    /* It keeps uthash from freeing its table with the last event, and stands for every library
+     * that we did not see loaded. */
+    struct resource anchor;
+    struct event_cache event_cache;
+    struct victims *victims;
+
+    /* Filters, read without the lock: how many live allocations hash to a slot, and how many dead
+     * ones touch a stretch of addresses. */
+    _Atomic uintptr_t dead_from, dead_to;
+    _Atomic uint16_t live_addresses[ADDRESS_FILTER_SLOTS], dead_addresses[ADDRESS_FILTER_SLOTS];
 };
 
 struct thread_resources {
-    struct cached_event event_cache[EVENT_CACHE_SLOTS];
-    uint32_t last_made; /* the stack of its latest allocation or stream */
+    struct event_cache *event_cache; /* the model's, once the thread has made or freed an event */
+    struct cached_event removed;     /* the event that it is destroying */
+    uint32_t last_made;
 };

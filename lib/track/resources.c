@@ -1,5 +1,6 @@
 #include "lib/track/resources.h"
 
+#include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/shadow_stack.h"
 
@@ -9,22 +10,40 @@ bool track_made(struct model *model, struct thread *thread, const struct call *c
     struct resource *resource;
     bool enough_memory =
         resource_add(model, thread_top(thread), outputs->kind, handle, inputs, made, &resource);
-    if (resource) {
-        resource->size = outputs->size;
-        resource->cupti_id = cupti_id;
-        if ((call->flags & CALL_QUERY) && !inputs->count)
-            resource_mark_from_library(model, resource);
-    }
-    return enough_memory;
+    if (!resource)
+        return enough_memory;
+    resource->cupti_id = cupti_id;
+    resource->global = resource_is_memory(resource) && (call->flags & CALL_QUERY);
+    if (outputs->name)
+        resource->name = hash_bytes(outputs->name, strlen(outputs->name));
+    resource_set_size(model, resource, outputs->size);
+    if (outputs->kind == HANDLE_EVENT) /* or events that live long would fill the cache */
+        event_cache_make_room(model, handle);
+    return true;
+}
+
+/* A record at its address may be of a context that another thread is ending. That is known of a
+ * created context. Of a primary it is not, so there the caller must be working in it. */
+void track_handed_out(struct model *model, struct thread *thread, uintptr_t handle) {
+    struct resource *resource = resource_find(model, handle);
+    const struct context *owner = resource ? context_by_id(model, resource->context) : NULL;
+    struct context *current = context_of_slot(model, thread_top(thread));
+    if (owner &&
+        (owner->state != CONTEXT_ALIVE || (owner->kind == CONTEXT_PRIMARY && current &&
+                                           owner != context_resource_owner(model, current))))
+        resource_forget(model, resource);
 }
 
 struct freed track_before_free(struct model *model, const struct call *call, uintptr_t first) {
     enum handle_kind kind = (enum handle_kind)call->roles[0].role;
     if (call->flags & CALL_UNLOADS)
-        return resources_unload_library(model);
+        return resources_unload_library(model, first);
+    if (handle_is_numbered(kind))
+        return resource_free(model, resource_of_input(model, thread_top(model->host.this_thread()),
+                                                      &(struct input){kind, first}));
     if (kind == HANDLE_NONE || first <= LAST_DEFAULT_STREAM)
         return (struct freed){0};
-    if (kind == HANDLE_EVENT && !resource_find(model, first))
+    if (kind == HANDLE_EVENT)
         event_cache_flush_handle(model, first);
-    return resource_free(model, first);
+    return resource_free(model, resource_find(model, first));
 }

@@ -8,5 +8,8 @@ bool track_made(struct model *model, struct thread *thread, const struct call *c
                 const struct inputs *inputs, const struct outputs *outputs, uintptr_t handle,
                 const struct event *made, int64_t cupti_id);
 
+/* A getter has handed out something that was made elsewhere, perhaps out of our sight. */
+void track_handed_out(struct model *model, struct thread *thread, uintptr_t handle);
+
 /* Before a call that frees or unloads `first`. resources_finish_free must follow. */
 struct freed track_before_free(struct model *model, const struct call *call, uintptr_t first);

@@ -6,6 +6,7 @@
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/resources.h"
+#include "lib/track/first_work.h"
 
 #include <stdio.h>
 
@@ -13,8 +14,10 @@ bool uses_are_clear(struct model *model, struct thread *thread, const struct cal
                     const struct inputs *inputs) {
     for (unsigned i = 0; i < inputs->count; i++) {
         uintptr_t handle = inputs->items[i].handle;
-        if (inputs->items[i].kind != HANDLE_MEMORY && model_maybe_dead(model, handle) &&
-            !handle_is_checked(model, thread, handle, CHECKED_SOUND))
+        enum handle_kind kind = inputs->items[i].kind;
+        if (handle_is_numbered(kind) ? RELAXED_LOAD(model->resources.dead_numbers) != 0
+                                     : kind != HANDLE_MEMORY && model_maybe_dead(model, handle) &&
+                                           !handle_is_checked(model, thread, handle, CHECKED_SOUND))
             return false;
     }
     return uses_work_is_clear(model, thread, call->flags, inputs->target);
@@ -49,7 +52,8 @@ static bool destroys_green_stream(struct model *model, const struct call *call,
 static bool check_input(struct model *model, struct thread *thread, const struct call *call,
                         const struct inputs *inputs, const struct input *input,
                         const struct event *event) {
-    if (input->kind == HANDLE_MEMORY || !model_maybe_dead(model, input->handle))
+    bool numbered = handle_is_numbered(input->kind);
+    if (input->kind == HANDLE_MEMORY || (!numbered && !model_maybe_dead(model, input->handle)))
         return false;
     if (input->kind <= HANDLE_GREEN) {
         struct context *context = context_by_handle(model, input->handle);
@@ -62,8 +66,8 @@ static bool check_input(struct model *model, struct thread *thread, const struct
     } else {
         if (input->kind == HANDLE_EVENT)
             event_cache_flush_handle(model, input->handle);
-        const struct resource *resource = resource_find(model, input->handle);
-        if (resource && resource->dead && resource->kind == input->kind) {
+        const struct resource *resource = resource_of_input(model, thread_top(thread), input);
+        if (resource && resource->dead) {
             bool fault =
                 input->kind == HANDLE_GRAPH
                     ? makes_exec(call)
@@ -73,7 +77,8 @@ static bool check_input(struct model *model, struct thread *thread, const struct
             return fault;
         }
     }
-    handle_set_checked(model, thread, input->handle, CHECKED_SOUND);
+    if (!numbered)
+        handle_set_checked(model, thread, input->handle, CHECKED_SOUND);
     return false;
 }
 
@@ -95,7 +100,13 @@ static bool check_work(struct model *model, struct thread *thread, const struct 
     uintptr_t target = inputs->target ? inputs->target : RELAXED_LOAD(top->handle);
     if (call->flags & CALL_RUNS) {
         struct context *context = inputs->target ? target_context(model, target) : NULL;
-        context_mark_worked(model, context ? context : current);
+        struct context *working = context ? context : current;
+        if (first_work_matters(model, working)) {
+            if (!event)
+                return true;
+            track_first_work(model, thread, working, event);
+        }
+        context_mark_worked(model, working);
         if (context && context->handle == target) /* a peer copy on the default stream */
             context_mark_worked(model, current);
         handle_set_checked(model, thread, target, CHECKED_WORKED);

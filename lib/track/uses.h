@@ -66,8 +66,8 @@ bool uses_are_clear(struct model *model, struct thread *thread, const struct cal
 void handle_set_checked(struct model *model, struct thread *thread, uintptr_t handle,
                         enum checked_for checked_for);
 
-/* Returns whether the call uses something dead, and reports that unless `event` is NULL. So a
- * caller need not unwind before it knows. */
+/* Returns whether the call uses something dead, and reports that. With a NULL `event` it returns
+ * whether it needs one, so that a caller need not unwind before it knows. */
 bool uses_check(struct model *model, struct thread *thread, const struct call *call,
                 const struct inputs *inputs, const struct event *event);
 

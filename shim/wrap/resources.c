@@ -9,12 +9,22 @@
 #include "shim/wrap/call_site.h"
 #include "shim/wrap/follow.h"
 
+/* Memory of a pool is freed often, and is on no record. */
+static bool frees_pool_memory(const struct wrapped_call *wrapped) {
+    return wrapped->call->roles[1].role == ROLE_STREAM &&
+           !addresses_may_be_live(&model, wrapped->arguments[0]);
+}
+
 void resources_before(struct wrapped_call *wrapped) {
     if (!(wrapped->call->flags & (CALL_FREES | CALL_UNLOADS)))
         return;
-    lock();
-    struct freed freed = track_before_free(&model, wrapped->call, wrapped->arguments[0]);
-    unlock();
+    struct freed freed = {0};
+    if (!frees_pool_memory(wrapped)) {
+        wrapped->thread->resources.event_cache = &model.resources.event_cache;
+        lock();
+        freed = track_before_free(&model, wrapped->call, wrapped->arguments[0]);
+        unlock();
+    }
     memcpy(wrapped->memo, &freed, sizeof freed);
 }
 
@@ -30,15 +40,19 @@ static void finish_free(struct freed freed, uintptr_t first, int result) {
     unlock();
 }
 
-/* A getter hands out the same handle again and again, as often as once a launch. */
-static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t handle) {
-    if (handle_is_checked(&model, thread, handle, CHECKED_KNOWN))
+/* A getter hands out the same handle again and again, as often as once a launch. The thread's
+ * answer holds for one source in one context: elsewhere the address may have been reused. */
+static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t handle,
+                         const struct inputs *inputs) {
+    uintptr_t source = inputs->count ? inputs->items[0].handle : 0;
+    uintptr_t key = hash_mix(hash_mix(handle, RELAXED_LOAD(thread_top(thread)->handle)), source)
+                    << 2;
+    if (handle_is_checked(&model, thread, key, CHECKED_KNOWN))
         return true;
     lock();
-    const struct resource *resource = resource_find(&model, handle);
-    bool known = resource && !resource->dead && resource->kind == kind;
-    if (known && kind == HANDLE_FUNCTION)
-        handle_set_checked(&model, thread, handle, CHECKED_KNOWN);
+    bool known = resource_is_known(&model, thread_top(thread), kind, handle, inputs);
+    if (known && (kind == HANDLE_FUNCTION || kind == HANDLE_KERNEL))
+        handle_set_checked(&model, thread, key, CHECKED_KNOWN);
     unlock();
     return known;
 }
@@ -63,12 +77,9 @@ static void record(struct thread *thread, const struct call *call, const struct 
     }
 }
 
-/* Events are made too often to unwind for. A library makes its events along with its memory,
- * though, so after an allocation from another stack they get a new one. */
 static void record_event(struct thread *thread, const struct call *call, uintptr_t handle,
                          struct caller caller) {
-    stack_entry bound = call_site_entry(
-        thread, caller, 0, call_site_tag(thread, call) + thread->resources.last_made, UNWIND_ONCE);
+    stack_entry bound = call_site_of(thread, call, caller, UNWIND_ONCE);
     if (!event_cache_add(&model, thread, handle, call, bound))
         record(thread, call, &(struct inputs){0}, &(struct outputs){.kind = HANDLE_EVENT}, handle,
                bound);
@@ -76,13 +87,29 @@ static void record_event(struct thread *thread, const struct call *call, uintptr
 
 static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
                        struct caller caller, const struct outputs *outputs, uintptr_t handle) {
-    if ((call->flags & CALL_QUERY) && is_on_record(thread, outputs->kind, handle))
+    enum handle_kind kind = outputs->kind;
+    if ((call->flags & CALL_QUERY) && is_on_record(thread, kind, handle, inputs))
         return;
-    bool part = outputs->kind == HANDLE_FUNCTION || outputs->kind == HANDLE_NODE;
-    stack_entry bound = call_site_of(thread, call, caller, part ? UNWIND_ONCE : UNWIND_OFTEN);
-    if (!part)
-        thread->resources.last_made = entry_stack(bound);
-    record(thread, call, inputs, outputs, handle, bound);
+    /* These outlive every context, so no finding asks where they came from. */
+    bool lasting = kind == HANDLE_LIBRARY || kind == HANDLE_KERNEL;
+    bool part = kind == HANDLE_FUNCTION || kind == HANDLE_NODE;
+    record(thread, call, inputs, outputs, handle,
+           lasting ? 0 : call_site_of(thread, call, caller, part ? UNWIND_ONCE : UNWIND_OFTEN));
+}
+
+/* No context owns it, but it may have the address of something that one did. */
+static void make_way(struct thread *thread, const struct call *call, uintptr_t handle,
+                     size_t size) {
+    bool memory = addresses_may_be_dead(&model, handle, size ? size : 1);
+    bool getter = handle && (call->flags & CALL_QUERY);
+    if (!memory && !getter)
+        return;
+    lock();
+    if (memory)
+        resources_revive_memory(&model, handle, size);
+    if (getter)
+        track_handed_out(&model, thread, handle);
+    unlock();
 }
 
 /* An enumeration is told how much room there is, and does not say how much it used. */
@@ -108,14 +135,10 @@ static void record_outputs(struct thread *thread, enum entry entry, const uintpt
         call_inputs(call, arguments, &inputs);
     for (size_t i = 0; i < outputs.count; i++) {
         uintptr_t handle = outputs.handles[i];
-        if (outputs.kind != HANDLE_OTHER) {
+        if (outputs.kind == HANDLE_OTHER)
+            make_way(thread, call, handle, outputs.size);
+        else
             record_one(thread, call, &inputs, caller, &outputs, handle);
-        } else if (model_maybe_dead(&model, handle) &&
-                   !handle_is_checked(&model, thread, handle, CHECKED_SOUND)) {
-            lock();
-            resource_revive(&model, handle);
-            unlock();
-        }
     }
 }
 
@@ -133,7 +156,7 @@ void resources_after(struct wrapped_call *wrapped) {
         struct freed freed;
         memcpy(&freed, wrapped->memo, sizeof freed);
         finish_free(freed, wrapped->arguments[0], wrapped->result);
-    } else if (wrapped->result == RESULT_SUCCESS) {
+    } else if (wrapped->result == RESULT_SUCCESS && (wrapped->call->flags & CALL_MAKES)) {
         wrap_made(wrapped->thread, wrapped->entry, wrapped->arguments, wrapped->caller);
     }
 }

@@ -37,7 +37,7 @@ FLAGS = {
     r"|Event(Create|Record)|CtxSynchronize)",
     "RUNS": r"^cu(Launch(?!HostFunc)|Memcpy|Memset|GraphLaunch)",
     "CLEANUP": r"Destroy|Free(Host|Async)?$|Unload|Release|Unregister|Unmap|Close|Detach|PopCurrent",
-    "FREES": r"^cu((Stream|Event|Graph|GraphExec)Destroy|GraphDestroyNode|ModuleUnload"
+    "FREES": r"^cu((Stream|Event|Graph|GraphExec|(Mipmapped)?Array|(Tex|Surf)Object)Destroy|GraphDestroyNode|ModuleUnload"
     r"|Mem(Free(Host|Async)?|HostUnregister))$",
     "UNLOADS": r"^cuLibraryUnload$",
     "PEER": r"^cuMemcpy(3D)?Peer|MultiDevice$",
@@ -52,9 +52,12 @@ FLAGS = {
     "CAPTURES": r"^cu(Stream(Begin|End)Capture|StreamUpdateCapture|ThreadExchangeStreamCaptureMode)",
     "SHARES": r"^cuIpc",
     "CALLS_BACK": r"^cu(LaunchHostFunc|StreamAddCallback|Graph(AddHostNode|(Exec)?HostNodeSetParams))$",
-    "SETS_UP": r"^cu(DevicePrimaryCtxSetFlags|DevSmResourceSplit|DevResourceGenerateDesc)",
-    "CONFIGURES": r"^cu((Func|Kernel)SetAttribute|(Module|Library)Get(Global|Managed))$",
-    "HOLDS": r"^cu(Mem(Alloc|Free|HostAlloc|Host(Unr|R)egister|Create|Release|Map$|Unmap|RetainAllocationHandle|Pool(Create|Destroy|TrimTo))|(Mipmapped)?Array(3D)?(Create|Destroy))",
+    "SETS_UP": r"^cu((DevicePrimary)?CtxSetFlags|DevSmResourceSplit|DevResourceGenerateDesc)",
+    "CONFIGURES": r"^cu((Func|Kernel)SetAttribute|(Module|Library)GetGlobal)$",
+    "WRITES": r"^cuMem(cpy(Async|[HD]toD(Async)?)?|setD\d+(Async)?)$",
+    "STALLS": r"^cu(Memcpy([DA]toH|[23]D)?Async|Mem(Alloc(Host)?|HostAlloc|Unmap)|(Module|Library)Unload)$",
+    "HOLDS": r"^cu(Mem(Alloc|Free|HostAlloc|Host(Unr|R)egister|Create|Release|Map$|Unmap|RetainAllocationHandle|Pool(Create|Destroy|TrimTo))|(Mipmapped)?Array(3D)?(Create|Destroy)"
+    r"|(Device|Mem)SetMemPool|MemImportFromShareableHandle)",
 }
 
 HANDLES_TABLE = Path(__file__).resolve().parents[2] / "lib/common/handles.def"
@@ -67,13 +70,15 @@ INPUTS = HANDLES | {
     "const CUDA_MEMCPY2D*": "COPY_2D",
     "const CUDA_MEMCPY3D*": "COPY_3D",
     "const CUDA_MEMCPY3D_PEER*": "COPY_PEER",
+    "const CUDA_RESOURCE_DESC*": "RESOURCE_DESC",
+    "const CUDA_MEMSET_NODE_PARAMS*": "MEMSET_PARAMS",
+    "CUgraphNodeParams*": "NODE_PARAMS",
 }
 
 # A pointer to one of these may be an input, or point to what no call here makes.
 NOT_ALWAYS_OUTPUTS = {"CONTEXT", "GREEN", "NODE", "MEMORY"}
 
 OUTPUTS = {f"{name}*": f"NEW_{kind}" for name, kind in HANDLES.items() if kind not in NOT_ALWAYS_OUTPUTS} | {
-    "CUkernel*": "NEW_OTHER",
     "CUDA_KERNEL_NODE_PARAMS*": "NEW_OTHER",  # its first member is a function
     "CUDA_KERNEL_NODE_PARAMS_v1*": "NEW_OTHER",
 }
@@ -83,18 +88,30 @@ SPECIAL: dict[str, dict[int, str]] = {
     "cuMemAlloc": {0: "NEW_MEMORY", 1: "SIZE"},
     "cuMemAllocManaged": {0: "NEW_MEMORY", 1: "SIZE"},
     "cuMemAllocPitch": {0: "NEW_MEMORY", 1: "SIZE_OUT", 3: "SIZE"},
-    "cuModuleGetGlobal": {0: "NEW_MEMORY", 1: "SIZE_OUT"},
+    "cuModuleGetGlobal": {0: "NEW_MEMORY", 1: "SIZE_OUT", 3: "NAME"},
+    "cuLibraryGetGlobal": {0: "NEW_MEMORY", 1: "SIZE_OUT", 3: "NAME"},
+    "cuModuleGetFunction": {2: "NAME"},
+    "cuLibraryGetKernel": {0: "NEW_KERNEL", 2: "NAME"},
+    "cuMipmappedArrayGetLevel": {0: "NEW_ARRAY"},
+    "cuGraphicsResourceGetMappedEglFrame": {0: "FRAME_OUT"},
     "cuMemAllocHost": {0: "NEW_PINNED", 1: "SIZE"},
     "cuMemHostAlloc": {0: "NEW_PINNED", 1: "SIZE"},
     "cuMemHostRegister": {0: "REGISTERED", 1: "SIZE"},
     "cuMemHostUnregister": {0: "MEMORY"},
     "cuMemFreeHost": {0: "MEMORY"},
-    "cuMemAllocAsync": {0: "NEW_OTHER"},
-    "cuMemAllocFromPoolAsync": {0: "NEW_OTHER"},
+    "cuMemAllocAsync": {0: "NEW_OTHER", 1: "SIZE"},
+    "cuMemAllocFromPoolAsync": {0: "NEW_OTHER", 1: "SIZE"},
+    "cuMemAddressReserve": {0: "NEW_OTHER", 1: "SIZE"},
+    "cuMemPoolImportPointer": {0: "NEW_OTHER"},
+    "cuIpcOpenMemHandle": {0: "NEW_OTHER"},
+    "cuExternalMemoryGetMappedBuffer": {0: "NEW_OTHER"},
+    "cuGraphicsResourceGetMappedPointer": {0: "NEW_OTHER", 1: "SIZE_OUT"},
     "cuModuleEnumerateFunctions": {0: "NEW_FUNCTION", 1: "COUNT"},
-    "cuLibraryEnumerateKernels": {1: "COUNT", 2: "LIBRARY"},
+    "cuLibraryEnumerateKernels": {1: "COUNT"},
     "cuGraphNodeGetParams": {1: "NODE_PARAMS_OUT"},
     "cuLaunchCooperativeKernelMultiDevice": {0: "LAUNCH_LIST", 1: "COUNT"},
+    "cuMemcpy3DBatchAsync": {0: "COUNT", 1: "COPY_LIST"},
+    "cuMemMapArrayAsync": {0: "MAP_LIST", 1: "COUNT"},
     "cuGraphGetNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
     "cuGraphGetRootNodes": {1: "NEW_NODE", 2: "COUNT_OUT"},
 }
@@ -185,8 +202,10 @@ def add_versions(functions: dict[str, Function], includes: list[Path]) -> None:
 def roles_of(function: Function) -> dict[int, str]:
     # The first revisions of the memory calls take 32-bit addresses, which no 64-bit program has.
     narrow = any("CUdeviceptr_v1" in t for t in function.types) or function.symbol == "cuMemAllocHost"
-    if narrow or UNOWNED_ADDRESSES.match(function.name):
+    if narrow:
         return {}
+    if UNOWNED_ADDRESSES.match(function.name):
+        return SPECIAL.get(function.name, {})
     roles = {}
     for index, name in enumerate(function.types):
         if name in INPUTS:
@@ -207,7 +226,7 @@ def row(function: Function) -> str:
     if CUSTOM.match(function.name):
         return f"CUSTOM({', '.join(fields)}, {' | '.join('CALL_' + f for f in flags) or 0})"
     roles = roles_of(function)
-    if any(r.startswith("NEW_") or r in ("REGISTERED", "NODE_PARAMS_OUT") for r in roles.values()):
+    if any(r.startswith("NEW_") or r in ("REGISTERED", "NODE_PARAMS_OUT", "FRAME_OUT") for r in roles.values()):
         flags.append("MAKES")
     fields += [" | ".join("CALL_" + f for f in flags) or "0", function.shape]
     fields += [f"ARG({index}, {role})" for index, role in roles.items()] or ["NO_ARGS"]
