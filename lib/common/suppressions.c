@@ -1,5 +1,7 @@
 #include "lib/common/suppressions.h"
 
+#include <inttypes.h>
+#include <stdio.h>
 #include <string.h>
 
 static bool is_blank(char c) {
@@ -75,7 +77,7 @@ enum suppression_status suppression_read(struct suppression_reader *reader,
 }
 
 /* Not fnmatch, which may allocate and would read the brackets of `operator[]` as a set. */
-static bool glob_matches(const char *pattern, const char *name) {
+bool glob_matches(const char *pattern, const char *name) {
     const char *after_star = NULL, *retry = NULL;
     while (*name) {
         const char *literal = pattern[0] == '\\' && pattern[1] ? pattern + 1 : pattern;
@@ -106,4 +108,12 @@ bool suppression_matches(const struct suppression *rule, enum check check, const
         name = slash ? slash + 1 : NULL;
     }
     return false;
+}
+
+const char *suppression_address(const char *build_id, uint64_t offset,
+                                char name[SUPPRESSION_ADDRESS_SIZE]) {
+    if (!build_id || !*build_id)
+        return NULL;
+    snprintf(name, SUPPRESSION_ADDRESS_SIZE, "@%.16s+0x%" PRIx64, build_id, offset);
+    return name;
 }

@@ -4,8 +4,10 @@
 #include "lib/common/checks.h"
 
 #include <stddef.h>
+#include <stdint.h>
 
 enum {
+    SUPPRESSION_ADDRESS_SIZE = 40,
     MAX_SUPPRESSIONS_SIZE = 16 << 20 /* of one file, in the shim and in the command */
 };
 
@@ -35,3 +37,11 @@ enum suppression_status suppression_read(struct suppression_reader *reader,
 
 /* `name` is a library, a function or a source file of any frame of a finding; it may be NULL. */
 bool suppression_matches(const struct suppression *rule, enum check check, const char *name);
+
+/* `*` matches any text, and a backslash takes the next character literally. */
+bool glob_matches(const char *pattern, const char *name);
+
+/* The name of a return address in one build, "@5f0c2a9e41d7b386+0x1a2b", by which the shim can match
+ * a frame that only debug info names. NULL without a build ID. */
+const char *suppression_address(const char *build_id, uint64_t offset,
+                                char name[SUPPRESSION_ADDRESS_SIZE]);

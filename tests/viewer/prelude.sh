@@ -6,6 +6,9 @@ export CTXSAN_CUPTI=off CTXSAN_VERBOSITY=quiet SIM_CUDA_DEVICES=2
 export PROGRAMS="$ROOT/tests/viewer/programs" SAMPLES="$ROOT/tests/viewer/samples"
 export LOG="$SAMPLES/v1/train.jsonl"
 
+# shellcheck source=tests/viewer/records.sh
+. "$ROOT/tests/viewer/records.sh"
+
 # build OUTPUT SOURCE [FLAG...]
 build() {
     "$CC" -g -I"$ROOT" -o "$1" "${@:2}" -pthread -L"$SIM" -lcuda

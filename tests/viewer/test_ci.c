@@ -133,3 +133,29 @@ Test(ci, a_bad_rule_is_named_by_file_and_line) {
     expect_output("ctxsan run --suppressions rules echo started", 2, "rules:2:");
     expect_absent("started");
 }
+
+Test(ci, a_generated_rule_holds_in_the_program_where_only_debug_info_names_the_frame) {
+    given("build app \"$PROGRAMS/inlined.c\" && ! ctxsan run --gen-suppressions -o rules ./app");
+    expect_output("cat rules", 0, "\ndouble-destroy:close_again\n", "\ndouble-destroy:inlined.c:");
+    expect_output("ctxsan run --suppressions rules --exitcode 66 --verbosity normal ./app", 0,
+                  "2 suppressed");
+    expect_absent("error[", "unused");
+    expect_output("sed -i '/@/d' rules; ctxsan report", 0, "2 suppressed");
+}
+
+Test(ci, a_suppression_file_may_be_as_large_as_the_shim_takes) {
+#define MIB_OF_RULES(n) \
+    "{ yes '# 16 bytes long' | head -n $((" #n " << 16)); echo '*:*'; } >rules; "
+    expect_output(MIB_OF_RULES(2) "ctxsan report --suppressions rules \"$LOG\"", 0, "3 suppressed");
+    expect_output(MIB_OF_RULES(16) "ctxsan report --suppressions rules \"$LOG\"", 2,
+                  "larger than 16 MiB");
+}
+
+Test(ci, a_baseline_too_large_for_memory_is_not_called_invalid) {
+    if (shell("ulimit -v 150000; ctxsan --version").status)
+        cr_skip_test("skipped: a sanitised command cannot start with little memory");
+    expect_output(
+        "{ printf '{\"version\":1,\"findings\":[],\"x\":['; yes 0, | head -n 3000000; "
+        "echo '0]}'; } >b.json; ulimit -v 150000; ctxsan report --baseline b.json \"$LOG\"",
+        2, "b.json: cannot read the baseline: out of memory");
+}

@@ -1,5 +1,6 @@
 /* The small pure parts, called directly. */
 #include "lib/common/suppressions.h"
+#include "tools/ctxsan/symbols/names.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/map.h"
 #include "tools/ctxsan/util/unicode.h"
@@ -94,4 +95,26 @@ Test(units, ids_are_found_in_any_order) {
     for (size_t i = 0; i < COUNT_OF(ids); i++)
         cr_expect_eq(id_table_find(&table, ids[i]), &ids[i]);
     cr_expect_null(id_table_find(&table, 3));
+}
+
+Test(units, long_names_lose_what_tells_least) {
+    static const char clamp[] =
+        "at::native::elementwise<4, at::native::(anonymous namespace)::clamp(at::Iterator&, "
+        "c10::Scalar)::{lambda()#1}::operator()() const::{lambda(float)#1}, std::array<char*, 2ul> >";
+    static const struct {
+        const char *name;
+        size_t width;
+        const char *shortened;
+    } cases[] = {
+        {"a::b<c::d>", 10, "a::b<c::d>"},
+        {clamp, 60, "elementwise<4, clamp(...), array<char*, 2ul>>"},
+        {clamp, 40, "elementwise<4, clamp(...), array<...>>"},
+        {clamp, 5, "elementwise<...>"},
+        {"media::Decoder<std::pair<int, int> >::operator<<", 5, "Decoder<...>::operator<<"},
+        {"f<(g<", 1, "f<...>"},
+    };
+    for (size_t i = 0; i < COUNT_OF(cases); i++)
+        cr_expect_str_eq(short_name(cases[i].name, cases[i].width), cases[i].shortened);
+    cr_expect_str_eq(bare_name("a::B<c::D>::open<int>"), "open");
+    cr_expect_str_eq(readable_text("_Z1fv, MY_Z1fv, _Zero and _ZN1a1bEi."), "f, MY_Z1fv, _Zero and a::b.");
 }

@@ -1,7 +1,8 @@
 # The ctxsan command's tests. VIEWER_FLAGS takes Criterion's options, such as --filter 'ci/*'.
 VIEWER := $(BUILD)/viewer
 VIEWER_OBJECTS := $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard tests/viewer/*.c))
-VIEWER_UNITS := $(addprefix $(BUILD)/obj/tools/ctxsan/util/,files.o map.o pool.o unicode.o)
+VIEWER_UNITS := $(addprefix $(BUILD)/obj/tools/ctxsan/util/,files.o map.o pool.o unicode.o) \
+	$(BUILD)/obj/tools/ctxsan/symbols/names.o
 SARIF_TOOLS := .deps/sarif
 # A sanitised shim cannot be preloaded into a plain program, so the command gets a plain one.
 VIEWER_PLAIN := $(if $(SANITIZE),$(BUILD)/plain,$(BUILD))
@@ -16,7 +17,7 @@ test-viewer: $(VIEWER)/suite viewer-stage $(MAN_PAGE)
 
 $(VIEWER)/suite: $(VIEWER_OBJECTS) $(VIEWER_UNITS) $(LIB)
 	@mkdir -p $(@D)
-	$(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcriterion
+	$(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -lcriterion -liberty
 
 viewer-stage: $(CTXSAN) $(if $(SANITIZE),viewer-plain,$(SHIM) $(SIM) $(SIM_CUPTI))
 	@install -D $(CTXSAN) $(VIEWER)/bin/ctxsan

@@ -14,8 +14,6 @@ $(BUILD)/obj/tools/ctxsan/formats/html.o: $(wildcard tools/ctxsan/formats/html/*
 $(BUILD)/obj/tools/ctxsan/commands/explain.o $(BUILD)/obj/tools/ctxsan/report/check_texts.o: \
 	$(wildcard tools/ctxsan/commands/explain/*.md)
 
-$(BUILD)/obj/tools/ctxsan/analyse/derive.o: OBJECT_FLAGS := -Wno-missing-field-initializers
-
 MAN_TABLES := lib/common/options.def tools/ctxsan/commands/flags.def lib/common/checks.def
 $(MAN_PAGE): tools/ctxsan/commands/man/ctxsan.1.in tools/ctxsan/commands/man/tables.awk $(MAN_TABLES)
 	@mkdir -p $(@D)

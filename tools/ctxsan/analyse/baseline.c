@@ -37,7 +37,9 @@ static const cJSON *read_report(const char *path) {
     bool too_deep = json_is_too_deep(text, size);
     const cJSON *old = too_deep ? NULL : json_parse(text, size);
     int version = field_int(old, "version");
-    if (!old)
+    if (!old && !too_deep && json_ran_out_of_memory())
+        complain("%s: cannot read the baseline: out of memory", path);
+    else if (!old)
         complain("%s: not a baseline, which --format json writes: %s", path,
                  too_deep ? "it is nested too deeply" : json_problem(text, size));
     else if (version > REPORT_VERSION)
@@ -82,7 +84,7 @@ bool baseline_apply(struct report *report, const char *path) {
     const cJSON *baseline = read_report(path);
     if (!baseline)
         return false;
-    struct map families = {0};
+    struct map families = {0}, excused = {0};
     for (const cJSON *item = field_items(baseline, "findings"); item; item = item->next) {
         struct old_finding *old = pool_alloc(sizeof *old);
         old->fingerprint = field_text(item, "fingerprint");
@@ -99,13 +101,16 @@ bool baseline_apply(struct report *report, const char *path) {
         for (size_t i = 0; i < report->findings.count; i++) {
             struct finding *finding = report->findings.items[i];
             const struct frame *user_frame = finding_cause(report, finding)->user_frame;
-            if (!finding->in_baseline &&
+            /* With --by-label, the findings of one fault share a fingerprint and an excuse. */
+            void **excuse = map_slot(&excused, finding->fingerprint, strlen(finding->fingerprint));
+            if (!*excuse &&
                 claim(*family_of(&families, finding->fingerprint), finding,
                       intern(source_text(report, finding->process, user_frame)), likeness)) {
-                finding->in_baseline = true;
-                report->known++;
+                *excuse = finding;
                 report->fixed--;
             }
+            report->known += *excuse && !finding->in_baseline;
+            finding->in_baseline = *excuse;
         }
     }
     claim_suppressed(report, &families);

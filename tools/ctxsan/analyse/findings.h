@@ -10,10 +10,23 @@ void findings_derive(struct report *report, const struct process *process);
 
 /* Applies severity overrides and suppressions, and folds `occurrence` into the finding of its
  * check, severity and cause. It is copied. Returns that finding, or NULL if its check is off. */
-const struct finding *findings_add(struct report *report, const struct finding *occurrence);
+struct finding *findings_add(struct report *report, const struct finding *occurrence);
 
-/* Orders the findings, and gives each its fingerprint. */
+/* Makes `kept` tell the story of `from`. */
+void finding_take_story(struct finding *kept, const struct finding *from);
+
+/* Whether a story, with the severity that its check gave it, is nothing that a user can act on. */
+bool note_is_routine(struct report *report, const struct finding *story);
+
+/* Puts its texts in the user's terms: their own call before the driver's, and kernels' names. */
+void finding_reword(struct report *report, struct finding *finding);
+
+/* Lists the calls that failed last before a bad ending, and marks the findings that explain them. */
+void endings_explain(struct report *report);
+
+/* Orders and rewords the findings, and gives each its fingerprint. */
 void findings_finish(struct report *report);
+void findings_fingerprint(struct report *report);
 
 /* One function's faults of one check are a family. A fingerprint is that, a dash and a number. */
 uint64_t finding_family(struct report *report, const struct finding *finding);

@@ -1,12 +1,18 @@
 /* Repeats of one fault, in a process and across a job, become one finding. */
 #include "tools/ctxsan/analyse/findings.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 /* The user's frame counts too: in a framework every fault has the same call site. */
 static uint64_t fold_key(struct report *report, const struct finding *finding) {
     const struct stack *cause = finding_cause(report, finding);
     uint64_t key = hash_number(hash_number(HASH_START, finding->check), finding->severity);
+    if (finding->newer_check)
+        key = hash_text(key, finding->newer_check);
+    /* A framework that runs out of memory tries again from another of its own call sites. */
+    if (finding->check == CHECK_OUT_OF_MEMORY && cause->has_user_frame)
+        return hash_number(key, cause->user_hash);
     if (cause->site)
         return hash_number(key, cause->place_hash);
     for (size_t i = 0; i < finding->events.count; i++) {
@@ -41,7 +47,7 @@ static void *duplicate(const void *items, size_t size) {
     return size ? memcpy(pool_alloc(size), items, size) : NULL;
 }
 
-static void take_story(struct finding *kept, const struct finding *from) {
+void finding_take_story(struct finding *kept, const struct finding *from) {
     kept->message = intern(from->message);
     kept->help = intern(from->help);
     kept->cause = from->cause;
@@ -62,7 +68,7 @@ static void take_story(struct finding *kept, const struct finding *from) {
 static struct finding *keep(struct report *report, const struct finding *first) {
     struct finding *kept = duplicate(first, sizeof *first);
     kept->count = 0;
-    take_story(kept, first);
+    finding_take_story(kept, first);
     kept->order = report->findings.count;
     if (kept->suppressed_by)
         ARRAY_ADD(report->suppressed, kept);
@@ -71,15 +77,69 @@ static struct finding *keep(struct report *report, const struct finding *first) 
     return kept;
 }
 
-const struct finding *findings_add(struct report *report, const struct finding *occurrence) {
-    const struct request *request = report->request;
+/* The brackets in a test's ID, as in test_add[2], may be meant literally. */
+static bool event_has_label(const struct finding_event *told, const char *glob) {
+    const struct labels *labels = told->event.labels;
+    for (size_t i = 0; labels && i < labels->all.count; i++)
+        if (glob_matches(glob, labels->all.items[i]) || !fnmatch(glob, labels->all.items[i], 0))
+            return true;
+    return false;
+}
+
+static bool is_asked_for(const struct request *request, const struct finding *story) {
+    if (request->context != UNKNOWN && !cites(story, request->context))
+        return false;
+    return !request->label ||
+           (story->events.count && (event_has_label(&story->events.items[story->cause], request->label) ||
+                                    event_has_label(&story->events.items[0], request->label)));
+}
+
+static enum severity chosen_severity(const struct request *request, const struct finding *story) {
+    if (story->newer_check)
+        return story->severity;
+    const struct process *process = story->process;
+    return options_severity(&request->options, story->check,
+                            process->overridden[story->check] ? process->override[story->check]
+                                                              : story->severity);
+}
+
+static struct finding **slot_of(struct report *report, const struct finding *story) {
+    uint64_t key[] = {story->key, (uintptr_t)story->suppressed_by, 0};
+    if (report->request->by_label) {
+        const struct labels *labels = finding_labels(story);
+        key[2] = hash_number(HASH_START, story->process->index);
+        for (size_t i = 0; labels && i < labels->all.count; i++)
+            key[2] = hash_text(key[2], labels->all.items[i]);
+    }
+    return (struct finding **)map_slot(&report->folded, key, sizeof key);
+}
+
+static void tally(struct report *report, struct finding *finding, const struct finding *story) {
+    const struct stack *cause = finding_cause(report, story);
+    const void *key[] = {finding, cause};
+    void **slot = map_slot(&report->tallies, key, sizeof key);
+    if (!*slot) {
+        *slot = finding;
+        ARRAY_ADD(finding->causes, cause);
+    }
+    const char *label = finding_label(story);
+    if (!(key[1] = label))
+        return;
+    struct label_count **count = (struct label_count **)map_slot(&report->tallies, key, sizeof key);
+    if (!*count) {
+        *count = pool_alloc(sizeof **count);
+        (*count)->label = label;
+        ARRAY_ADD(finding->by_label, *count);
+    }
+    (*count)->count += story->count;
+}
+
+struct finding *findings_add(struct report *report, const struct finding *occurrence) {
     struct finding next = *occurrence;
-    if (next.process->overridden[next.check])
-        next.severity = next.process->override[next.check];
-    next.severity = options_severity(&request->options, next.check, next.severity);
-    if (next.severity == SEVERITY_OFF ||
-        (request->context != UNKNOWN && !cites(&next, request->context)))
+    next.severity = chosen_severity(report->request, occurrence);
+    if (next.severity == SEVERITY_OFF || !is_asked_for(report->request, &next))
         return NULL;
+    next.routine = next.severity == SEVERITY_NOTE && note_is_routine(report, occurrence);
 
     /* Before folding, since a rule may match one path to a call site and not another. */
     struct listed_suppression *rule = suppressions_match(report, &next);
@@ -88,15 +148,16 @@ const struct finding *findings_add(struct report *report, const struct finding *
     next.suppressed_by = rule;
     next.key = key_of_fold(report, &next);
 
-    const uint64_t key[] = {next.key, (uintptr_t)rule};
-    struct finding **slot = (struct finding **)map_slot(&report->folded, key, sizeof key);
+    struct finding **slot = slot_of(report, &next);
     if (!*slot)
         *slot = keep(report, &next);
     struct finding *finding = *slot;
     /* A later symptom may tell more, as a refused release does of the one that took its place. */
     if (next.process == finding->process && next.events.count > finding->events.count)
-        take_story(finding, &next);
+        finding_take_story(finding, &next);
     finding->count += next.count;
+    finding->routine &= next.routine;
+    tally(report, finding, &next);
     process_list_add(&finding->processes, next.process);
     if (!rule && next.contexts.count) {
         struct context *context = next.contexts.items[0];
@@ -104,61 +165,6 @@ const struct finding *findings_add(struct report *report, const struct finding *
             context->finding = finding;
     }
     return finding;
-}
-
-/* No line, offset, folder or library version goes in, since a rebuild changes those. */
-static uint64_t hash_function(uint64_t hash, const struct frame *frame) {
-    if (!frame)
-        return hash;
-    hash = hash_text(hash, frame->function);
-    if (frame->file)
-        return hash_text(hash, path_base(frame->file));
-    const char *library = frame->library ? frame->library : "";
-    return hash_text(hash, pool_format("%.*s", (int)strcspn(library, "."), library));
-}
-
-uint64_t finding_family(struct report *report, const struct finding *finding) {
-    const struct stack *cause = finding_cause(report, finding);
-    uint64_t family = hash_text(HASH_START, checks[finding->check].name);
-    return hash_function(hash_function(family, cause->site), cause->user_frame);
-}
-
-struct member {
-    struct finding *finding;
-    uint64_t family;
-    uint64_t places[3];
-};
-
-static uint64_t place_of(const struct frame *frame) {
-    return !frame ? 0 : frame->line ? (uint64_t)frame->line : frame->offset;
-}
-
-static int by_family_and_place(const void *left, const void *right) {
-    const struct member *a = left, *b = right;
-    if (a->family != b->family)
-        return COMPARE(a->family, b->family);
-    for (size_t i = 0; i < COUNT_OF(a->places); i++)
-        if (a->places[i] != b->places[i])
-            return COMPARE(a->places[i], b->places[i]);
-    return COMPARE(a->finding->key, b->finding->key);
-}
-
-static void give_fingerprints(struct report *report) {
-    ARRAY(struct member) members = {0};
-    for (size_t i = 0; i < report->findings.count; i++) {
-        struct finding *finding = report->findings.items[i];
-        const struct stack *cause = finding_cause(report, finding);
-        ARRAY_ADD(members, (struct member){finding,
-                                           finding_family(report, finding),
-                                           {place_of(cause->user_frame), place_of(cause->site),
-                                            SEVERITY_ERROR - finding->severity}});
-    }
-    ARRAY_SORT(members, by_family_and_place);
-    for (size_t i = 0, number = 0; i < members.count; i++) {
-        const struct member *member = &members.items[i];
-        number = i && member[-1].family == member->family ? number + 1 : 1;
-        member->finding->fingerprint = pool_format(FAMILY_FORMAT "-%zu", member->family, number);
-    }
 }
 
 static int by_gravity(const void *left, const void *right) {
@@ -169,7 +175,11 @@ static int by_gravity(const void *left, const void *right) {
 
 void findings_finish(struct report *report) {
     ARRAY_SORT(report->findings, by_gravity);
-    for (size_t i = 0; i < report->findings.count; i++)
+    for (size_t i = 0; i < report->findings.count; i++) {
         report->findings.items[i]->order = i;
-    give_fingerprints(report);
+        finding_reword(report, report->findings.items[i]);
+    }
+    for (size_t i = 0; i < report->suppressed.count; i++)
+        finding_reword(report, report->suppressed.items[i]);
+    findings_fingerprint(report);
 }

@@ -19,11 +19,16 @@ static void admit_losses(struct report *report, const struct process *process) {
     }
     /* Forked workers mostly end by _exit, which matters only if they could have leaked. */
     if (process->ending == ENDING_UNKNOWN && (!process->forked || process->contexts.count))
+        report_aside(report, CAVEAT_WITH_FINDINGS, process,
+                     "the log does not say how its process ended: it ran no exit handler and was "
+                     "not started by `ctxsan run`, or the log is cut short");
+    if (process->ending == ENDING_RUNNING && process->setup.out_of_sight)
         report_caveat(report, process,
-                      "the log does not say how its process ended: it ran no exit handler and was "
-                      "not started by `ctxsan run`, or the log is cut short");
-    if (process->ending == ENDING_RUNNING)
-        report_caveat(report, process, "still running, so what is alive is not counted as a leak");
+                      "it is on another machine and its log has no end, so it may still be "
+                      "running; what is alive is not counted as a leak");
+    else if (process->ending == ENDING_RUNNING)
+        report_aside(report, CAVEAT_WITH_FINDINGS, process,
+                     "still running, so what is alive is not counted as a leak");
 }
 
 static void admit_missing_ids(struct report *report, const struct process *process) {
@@ -31,9 +36,9 @@ static void admit_missing_ids(struct report *report, const struct process *proce
     for (size_t i = 0; i < process->contexts.count; i++) {
         const struct context *context = context_at(process, i);
         const char *why = context_cupti_missing(process, context);
-        if (why && why != said && context->handle)
-            report_caveat(report, process, "no CUPTI IDs, so the driver's are shown: %s",
-                          said = why);
+        if (why && why != said && context->handle && !context_has_drivers_ids(context))
+            report_aside(report, CAVEAT_WITH_NOTES, process,
+                         "no CUPTI IDs, so the driver's are shown: %s", said = why);
     }
 }
 
@@ -44,11 +49,11 @@ static void admit_changed_binaries(struct report *report, const struct process *
             continue;
         binary->reported = true;
         if (binary->state == BINARY_REBUILT || binary->state == BINARY_MISSING)
-            report_caveat(report, NULL,
-                          "%s %s, so its frames have no names or lines; --debug-dir takes a copy",
-                          binary->path,
-                          binary->state == BINARY_REBUILT ? "was rebuilt since the run"
-                                                          : "cannot be read");
+            report_aside(report, CAVEAT_WITH_FINDINGS, NULL,
+                         "%s %s, so its frames have no names or lines; --debug-dir takes a copy",
+                         binary->path,
+                         binary->state == BINARY_REBUILT ? "was rebuilt since the run"
+                                                         : "cannot be read");
     }
 }
 
@@ -105,14 +110,17 @@ bool report_judge(struct report *report) {
         admit_losses(report, process);
         admit_missing_ids(report, process);
     }
+    endings_explain(report);
     findings_finish(report);
     resolve_stacks(report);
     for (size_t i = 0; i < report->processes.count; i++)
         admit_changed_binaries(report, report->processes.items[i]);
     if (report->request->baseline && !baseline_apply(report, report->request->baseline))
         return false;
-    for (size_t i = 0; i < report->findings.count; i++)
-        report->totals[report->findings.items[i]->severity] +=
-            !report->findings.items[i]->in_baseline;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        const struct finding *finding = report->findings.items[i];
+        report->totals[finding->severity] += !finding->in_baseline;
+        report->routine_notes += !finding->in_baseline && finding->routine;
+    }
     return true;
 }

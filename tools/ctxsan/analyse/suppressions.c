@@ -54,10 +54,14 @@ static bool matches_frame(const struct suppression *rule, enum check check,
     char line[PATH_MAX + 16] = "";
     if (frame->line && strchr(rule->pattern, ':'))
         snprintf(line, sizeof line, "%s:%d", frame->path ? frame->path : frame->file, frame->line);
+    char address[SUPPRESSION_ADDRESS_SIZE] = "";
+    if (*rule->pattern == '@' && frame->binary)
+        suppression_address(frame->binary->build_id, frame->offset, address);
     const char *const names[] = {frame->function,    frame->symbol,
                                  frame->library,     frame->binary ? frame->binary->path : NULL,
                                  frame->file,        frame->path,
-                                 *line ? line : NULL};
+                                 *line ? line : NULL,
+                                 *address ? address : NULL};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (suppression_matches(rule, check, names[i]))
             return true;
@@ -85,26 +89,22 @@ static size_t first_match(struct report *report, enum check check, const struct 
 
 static bool ignores(const struct finding *finding, size_t event) {
     const struct labels *labels = finding->events.items[event].event.labels;
-    return labels && labels->ignores[finding->check];
-}
-
-/* What the program ignores counts under a rule that no file has. */
-static struct listed_suppression *program_rule(struct report *report, enum check check) {
-    if (!report->ignored[check].text)
-        report->ignored[check].text = pool_format("%s, ignored by the program", checks[check].name);
-    return &report->ignored[check];
+    return labels && !finding->newer_check && labels->ignores[finding->check];
 }
 
 struct listed_suppression *suppressions_match(struct report *report,
                                               const struct finding *finding) {
-    if (finding->events.count && (ignores(finding, 0) || ignores(finding, finding->cause)))
-        return program_rule(report, finding->check);
+    if (finding->events.count && (ignores(finding, 0) || ignores(finding, finding->cause))) {
+        report->ignored.text = "ctxsan_ignore"; /* a rule that no file has */
+        return &report->ignored;
+    }
+    enum check check = finding->newer_check ? CHECK_COUNT : finding->check;
     if (!report->suppressions.count)
         return NULL;
-    size_t first = first_match(report, finding->check, finding_cause(report, finding));
+    size_t first = first_match(report, check, finding_cause(report, finding));
     for (size_t i = 0; i < finding->events.count; i++) {
         const struct stack *stack = event_stack(report, &finding->events.items[i].event);
-        size_t index = first_match(report, finding->check, stack);
+        size_t index = first_match(report, check, stack);
         first = index < first ? index : first;
     }
     return first < report->suppressions.count ? report->suppressions.items[first] : NULL;

@@ -41,8 +41,8 @@ int report_write(struct report *report, FILE *usual) {
     }
     if (to_file) {
         struct printer out = printer_for(stderr, request->colour);
-        text_verdict(&out, report);
         print_line(&out, STYLE_PLAIN, "ctxsan: wrote %s", path);
+        text_verdict(&out, report);
     }
     return report_status(report);
 }

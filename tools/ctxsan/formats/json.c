@@ -13,6 +13,7 @@ static void write_summary(struct json *json, const struct report *report) {
     json_number(json, "in_baseline", (int64_t)report->known);
     json_number(json, "fixed", (int64_t)report->fixed);
     json_number(json, "exit_status", report_status(report));
+    json_text(json, "line", describe_verdict(report));
     json_close(json, '}');
 }
 
@@ -67,6 +68,7 @@ void json_report_members(struct json *json, struct report *report) {
     json_text(json, "tool", CTXSAN_VERSION);
     json_text(json, "run", report->run);
     json_text(json, "command", report->first ? report->first->command : NULL);
+    json_text(json, "title", report->first ? report->first->setup.title : NULL);
     json_number(json, "start_sec", report->first ? report->start / 1000000000 : UNKNOWN);
     json_number(json, "start_nsec", report->first ? report->start % 1000000000 : UNKNOWN);
     write_summary(json, report);

@@ -1,5 +1,6 @@
 #include "tools/ctxsan/formats/json_parts.h"
 
+#include "tools/ctxsan/formats/text.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/source.h"
@@ -38,7 +39,7 @@ void json_frame(struct json *json, const char *key, const struct report *report,
     json_close(json, '}');
 }
 
-static void write_stack(struct json *json, const struct report *report, const struct stack *stack) {
+void json_stack(struct json *json, const char *key, const struct report *report, const struct stack *stack) {
     static const char *const origins[] = {
         [ORIGIN_USER] = "user",       [ORIGIN_PACKAGE] = "package",
         [ORIGIN_NVIDIA] = "nvidia",   [ORIGIN_RUNTIME] = "runtime",
@@ -46,7 +47,7 @@ static void write_stack(struct json *json, const struct report *report, const st
         [ORIGIN_SYSTEM] = "system"};
     static const char *const views[] = {
         [VIEW_FOLDED] = "folded", [VIEW_SHOWN] = "shown", [VIEW_VIA] = "via"};
-    json_open(json, "stack", '[');
+    json_open(json, key, '[');
     for (size_t i = 0; i < stack->entries.count; i++) {
         const struct stack_entry *entry = &stack->entries.items[i];
         json_open_line(json, NULL, '{');
@@ -90,6 +91,7 @@ void json_event(struct json *json, struct report *report, const struct process *
     json_open(json, NULL, '{');
     json_text(json, "role", event->role);
     json_text(json, "call", event->event.call);
+    json_text(json, "api_call", stack->api_call);
     json_number(json, "context", event->context ? event->context->id : UNKNOWN);
     json_number(json, "thread", event->event.thread->tid);
     json_text(json, "thread_name", event->event.thread->name);
@@ -111,7 +113,7 @@ void json_event(struct json *json, struct report *report, const struct process *
     json_tree_members(json, event->extra);
     json_text(json, "library", stack->site ? stack->site->library : NULL);
     json_frame(json, "site", report, stack->user_frame);
-    write_stack(json, report, stack);
+    json_stack(json, "stack", report, stack);
     if (json->in_html)
         write_excerpt(json, report, process, stack->user_frame);
     json_close(json, '}');
@@ -125,7 +127,8 @@ static void write_resource(struct json *json, const struct process *process,
     json_number(json, "context", resource->context);
     json_text(json, "library", resource->library);
     json_number(json, "size", resource->size);
-    json_number(json, "cupti_id", real_cupti_id(process, resource->cupti_id));
+    bool drivers = resource->cupti_source == intern("driver");
+    json_number(json, "cupti_id", drivers ? resource->cupti_id : real_cupti_id(process, resource->cupti_id));
     if (resource->cupti_source)
         json_text(json, "source", resource->cupti_source);
     if (process_has_stand_in_cupti(process))
@@ -153,6 +156,10 @@ static void write_phrases(struct json *json, struct report *report, const struct
     for (size_t i = 0; i < finding->events.count; i++)
         json_text(json, NULL, describe_event(report, finding, i));
     json_close(json, ']');
+    json_open(json, "launches", '[');
+    for (size_t i = 0; i < finding->events.count; i++)
+        json_text(json, NULL, describe_launch(report, &finding->events.items[i]));
+    json_close(json, ']');
     json_open(json, "subjects", '[');
     for (size_t i = 0; i < finding->contexts.count; i++)
         json_text(json, NULL,
@@ -163,10 +170,27 @@ static void write_phrases(struct json *json, struct report *report, const struct
     json_close(json, ']');
 }
 
+static void write_label_counts(struct json *json, const struct finding *finding) {
+    if (!finding->by_label.count)
+        return;
+    json_open(json, "by_label", '[');
+    for (size_t i = 0; i < finding->by_label.count; i++) {
+        json_open_line(json, NULL, '{');
+        json_text(json, "label", finding->by_label.items[i]->label);
+        json_number(json, "count", (int64_t)finding->by_label.items[i]->count);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void print_story(const struct printer *out, struct report *report, const void *finding) {
+    text_story(out, report, finding);
+}
+
 void json_finding(struct json *json, struct report *report, const struct finding *finding) {
     const struct stack *cause = finding_cause(report, finding);
     json_open(json, NULL, '{');
-    json_text(json, "check", checks[finding->check].name);
+    json_text(json, "check", finding_check_name(finding));
     json_text(json, "severity", severity_names[finding->severity]);
     json_number(json, "count", (int64_t)finding->count);
     json_text(json, "message", finding->message);
@@ -180,6 +204,12 @@ void json_finding(struct json *json, struct report *report, const struct finding
     json_text(json, "source", source_text(report, finding->process, cause->user_frame));
     json_number(json, "time", finding->time);
     json_text(json, "label", finding_label(finding));
+    const struct labels *labels = finding_labels(finding);
+    if (labels)
+        write_texts(json, "labels", labels->all.items, labels->all.count);
+    write_label_counts(json, finding);
+    if (finding->routine)
+        json_flag(json, "routine", true);
     if (finding->result) {
         json_number(json, "result", finding->result);
         json_text(json, "error", finding->error);
@@ -204,5 +234,7 @@ void json_finding(struct json *json, struct report *report, const struct finding
     json_close(json, ']');
     if (json->in_html)
         write_phrases(json, report, finding);
+    else
+        json_text(json, "text", text_capture(report, false, print_story, finding));
     json_close(json, '}');
 }

@@ -5,17 +5,21 @@
 
 static void write_cupti_ids(struct json *json, const struct process *process,
                             const struct context *context) {
-    const char *missing = context_cupti_missing(process, context);
+    bool drivers = context->cupti_source == intern("driver");
+    const char *missing =
+        context_has_drivers_ids(context) ? NULL : context_cupti_missing(process, context);
     json_open_line(json, "cupti", '{');
-    json_number(json, "context_id", real_cupti_id(process, context->cupti_context));
-    json_number(json, "device_id", real_cupti_id(process, context->cupti_device));
+    json_number(json, "context_id",
+                drivers ? context->cupti_context : real_cupti_id(process, context->cupti_context));
+    json_number(json, "device_id",
+                drivers ? context->cupti_device : real_cupti_id(process, context->cupti_device));
     if (context->cupti_source)
         json_text(json, "source", context->cupti_source);
     if (missing)
         json_text(json, "missing", missing);
     else if (context->auto_boost != UNKNOWN)
         json_flag(json, "auto_boost", context->auto_boost);
-    if (process_has_stand_in_cupti(process)) {
+    if (process_has_stand_in_cupti(process) && !drivers) {
         json_number(json, "stand_in_context_id", context->cupti_context);
         json_number(json, "stand_in_device_id", context->cupti_device);
     }
@@ -132,6 +136,26 @@ static void write_devices(struct json *json, const struct process *process) {
     json_close(json, ']');
 }
 
+static void write_last_failure(struct json *json, struct report *report,
+                               const struct process *process) {
+    const struct failure *failure = process_last_failure(report, process);
+    if (!failure || !failure->event.call) {
+        json_null(json, "last_failure");
+        return;
+    }
+    const struct finding *finding = failure->story ? failure->story->folded_into : NULL;
+    json_open(json, "last_failure", '{');
+    json_number(json, "result", failure->result);
+    json_text(json, "error", failure->error);
+    json_number(json, "finding",
+                finding && !finding->suppressed_by ? (int64_t)finding->order : UNKNOWN);
+    json_open(json, "events", '[');
+    json_event(json, report, process,
+               &(struct finding_event){.role = "failed", .event = failure->event});
+    json_close(json, ']');
+    json_close(json, '}');
+}
+
 void json_process(struct json *json, struct report *report, const struct process *process) {
     static const char *const endings[] = {[ENDING_EXITED] = "exited",
                                           [ENDING_UNKNOWN] = "unknown",
@@ -154,9 +178,13 @@ void json_process(struct json *json, struct report *report, const struct process
     json_number(json, "start", process->start - report->start);
     json_flag(json, "forked", process->forked);
     json_flag(json, "complete", process_is_complete(process));
-    json_text(json, "ending", endings[process->ending]);
+    json_text(json, "ending",
+              endings[process->ending == ENDING_RUNNING && process->setup.out_of_sight
+                          ? ENDING_UNKNOWN
+                          : process->ending]);
     json_number(json, "status", process->status);
     json_number(json, "signal", process->signal);
+    write_last_failure(json, report, process);
     write_software(json, process);
     write_devices(json, process);
     json_memory(json, report, process);

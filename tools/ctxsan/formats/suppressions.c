@@ -34,6 +34,38 @@ static const char *choose_pattern(const struct frame *frame) {
     return name && *name ? as_pattern(name) : "*";
 }
 
+/* False if it was written before. */
+static bool is_new(struct map *written, const char *rule) {
+    void **seen = map_slot(written, rule, strlen(rule));
+    bool fresh = !*seen;
+    *seen = written;
+    return fresh;
+}
+
+/* The shim reads no debug info and demangles little, so it knows only a plain function by name. */
+static bool shim_can_match(const struct frame *frame, const char *pattern) {
+    return frame->python || (!frame->inlined && frame->symbol && !strcmp(frame->symbol, pattern));
+}
+
+static void write_rule(const struct printer *out, struct report *report, struct map *written,
+                       const struct finding *finding, const struct frame *frame) {
+    const char *check = finding_check_name(finding), *pattern = choose_pattern(frame);
+    const char *rule = pool_format("%s:%s", finding->newer_check ? "*" : check, pattern);
+    if (is_new(written, rule)) {
+        print_newline(out); /* the file that this is added to may lack its last newline */
+        print_line(out, STYLE_PLAIN, "# %s: %s", frame ? describe_place(report, frame) : "no stack",
+                   finding->message);
+        print_line(out, STYLE_PLAIN, "%s", rule);
+    }
+    char address[SUPPRESSION_ADDRESS_SIZE];
+    if (!frame || finding->newer_check || shim_can_match(frame, pattern) || !frame->binary ||
+        !suppression_address(frame->binary->build_id, frame->offset, address))
+        return;
+    rule = pool_format("%s:%s", check, as_pattern(address));
+    if (is_new(written, rule))
+        print_line(out, STYLE_PLAIN, "%s  # the same in this build, for the running program", rule);
+}
+
 void format_suppressions(struct report *report, FILE *file) {
     const struct printer out = {file, false};
     struct map written = {0};
@@ -42,16 +74,7 @@ void format_suppressions(struct report *report, FILE *file) {
         if (finding->in_baseline ||
             (finding->severity == SEVERITY_NOTE && report->request->fail_on != SEVERITY_NOTE))
             continue;
-        const struct frame *user_frame = finding_cause(report, finding)->user_frame;
-        const char *rule =
-            pool_format("%s:%s", checks[finding->check].name, choose_pattern(user_frame));
-        void **seen = map_slot(&written, rule, strlen(rule));
-        if (*seen)
-            continue;
-        *seen = report;
-        print_newline(&out); /* the file that this is added to may lack its last newline */
-        print_line(&out, STYLE_PLAIN, "# %s: %s",
-                   user_frame ? describe_place(report, user_frame) : "no stack", finding->message);
-        print_line(&out, STYLE_PLAIN, "%s", rule);
+        for (size_t j = 0; j < finding->causes.count; j++)
+            write_rule(&out, report, &written, finding, finding->causes.items[j]->user_frame);
     }
 }

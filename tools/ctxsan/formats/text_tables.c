@@ -14,42 +14,86 @@ static const char *number_or_dash(int64_t number) {
     return number == UNKNOWN ? "-" : pool_format("%" PRId64, number);
 }
 
+/* The contexts that one line opened on one GPU, and that came to the same end. */
+struct context_row {
+    const struct process *process;
+    const struct context *first;
+    struct process_list processes;
+    const char *state;
+    int64_t count, cost;
+};
+
+static const char *id_of(const struct process *process, const struct context *context) {
+    if (!context_cupti_missing(process, context))
+        return pool_format("CUPTI %" PRId64, context->cupti_context);
+    return context->driver_id == UNKNOWN ? "-" : pool_format("driver %" PRId64, context->driver_id);
+}
+
 static void add_context_row(struct table *table, struct report *report,
-                            const struct process *process, const struct context *context) {
-    const char *id = !context_cupti_missing(process, context)
-                         ? pool_format("CUPTI %" PRId64, context->cupti_context)
-                     : context->driver_id != UNKNOWN
-                         ? pool_format("driver %" PRId64, context->driver_id)
-                         : "-";
-    TABLE_ROW(table,
-              process->rank == UNKNOWN ? pool_format("pid %d", process->pid)
-                                       : pool_format("rank %d", process->rank),
-              pool_format("#%" PRId64, context->id), context_kind_names[context->kind],
-              number_or_dash(context->device->ordinal), id, describe_state(process, context),
-              describe_duration(context_cost(context)), describe_size(context_memory(context)),
+                            const struct context_row *row) {
+    const struct context *context = row->first;
+    const char *which = pool_format("#%" PRId64, context->id);
+    if (row->count > (int64_t)row->processes.count)
+        which = pool_format("%s and %" PRId64 " more", which, row->count - 1);
+    TABLE_ROW(table, describe_processes(&row->processes), which, context_kind_names[context->kind],
+              number_or_dash(context->device->ordinal),
+              row->count == 1 ? id_of(row->process, context) : "-", row->state,
+              pool_format("%s%s", describe_duration(row->cost), row->count > 1 ? " in all" : ""),
+              pool_format("%s%s", describe_size(context_memory(context)), row->count > 1 ? " each" : ""),
               context->adopted
                   ? "origin not seen"
-                  : describe_opening(report, context_opening(report, process, context)));
+                  : describe_opening(report, context_opening(report, row->process, context)));
+}
+
+/* The table helps to tell apart the contexts that findings speak of. With one there is no need,
+ * and for a job it would bury the findings. */
+static bool wants_contexts(const struct report *report) {
+    for (size_t i = 0; i < report->findings.count && report->processes.count == 1; i++) {
+        const struct finding *finding = report->findings.items[i];
+        if (finding->severity > SEVERITY_NOTE && !finding->in_baseline &&
+            finding->process->contexts.count > finding->contexts.count &&
+            finding->process->contexts.count > 1)
+            return true;
+    }
+    return report->request->notes;
 }
 
 void text_contexts(const struct printer *out, struct report *report) {
+    ARRAY(struct context_row *) rows = {0};
+    struct map by_site = {0};
+    for (size_t i = 0, count = wants_contexts(report) ? report->processes.count : 0; i < count; i++) {
+        const struct process *process = report->processes.items[i];
+        for (size_t j = 0; j < process->contexts.count; j++) {
+            const struct context *context = context_at(process, j);
+            const char *state = describe_state(process, context);
+            const uint64_t key[] = {event_stack(report, &context->began)->place_hash, context->kind,
+                                    (uint64_t)context->device->ordinal, (uintptr_t)state};
+            struct context_row **slot = (struct context_row **)map_slot(&by_site, key, sizeof key);
+            if (!*slot) {
+                *slot = pool_alloc(sizeof **slot);
+                **slot = (struct context_row){process, context, {0}, state, 0, UNKNOWN};
+                ARRAY_ADD(rows, *slot);
+            }
+            struct context_row *row = *slot;
+            process_list_add(&row->processes, process);
+            row->count++;
+            if (context_cost(context) != UNKNOWN)
+                row->cost = (row->cost > 0 ? row->cost : 0) + context_cost(context);
+        }
+    }
+    if (!rows.count)
+        return;
     struct table table = {0};
     TABLE_ROW(&table, report->processes.count > 1 ? "process" : NULL, "context", "kind", "GPU",
-              "ID", "state", "time", "est. memory", "opened at");
-    size_t total = 0;
-    for (size_t i = 0; i < report->processes.count; i++) {
-        const struct process *process = report->processes.items[i];
-        for (size_t j = 0; j < process->contexts.count && table.rows.count <= MAX_ROWS; j++)
-            add_context_row(&table, report, process, context_at(process, j));
-        total += process->contexts.count;
-    }
-    if (!total)
-        return;
-    print_line(out, STYLE_BOLD, "Contexts");
+              "ID", "state", "set-up time", "overhead", "opened at");
+    for (size_t i = 0; i < rows.count && i < MAX_ROWS; i++)
+        add_context_row(&table, report, rows.items[i]);
+    print(out, STYLE_BOLD, "Contexts");
+    print_line(out, STYLE_DIM, " (overhead: an estimate of the GPU memory that one takes when empty)");
     table_print(&table, out);
-    if (total > MAX_ROWS)
+    if (rows.count > MAX_ROWS)
         print_line(out, STYLE_DIM, "  and %zu more; --format json or html lists them all",
-                   total - MAX_ROWS);
+                   rows.count - MAX_ROWS);
     print_newline(out);
 }
 
@@ -72,20 +116,25 @@ void text_gpus(const struct printer *out, const struct report *report) {
     int64_t wasted = 0;
     for (size_t i = 0; i < gpus.count; i++)
         wasted += gpus.items[i]->wasted;
-    if (!gpus.count || (report->processes.count == 1 && !wasted))
+    bool warned = false;
+    for (size_t i = 0; i < report->findings.count; i++)
+        warned |= report->findings.items[i]->check == CHECK_STRAY_CONTEXT &&
+                  is_told_in_full(report, report->findings.items[i]);
+    if (!gpus.count || !(warned || (report->request->notes && report->processes.count > 1)))
         return;
     struct table table = {0};
-    TABLE_ROW(&table, "host", "GPU", "name", "contexts held by", "est. memory", "wasted by strays");
+    TABLE_ROW(&table, "host", "GPU", "name", "contexts held by", "overhead", wasted ? "wasted by strays" : NULL);
     /* Those with waste come first, so that a table that is cut keeps them. */
-    for (int with_waste = 1; with_waste >= 0; with_waste--)
-        for (size_t i = 0; i < gpus.count && table.rows.count <= MAX_ROWS; i++)
-            if ((gpus.items[i]->wasted > 0) == with_waste)
+    size_t rows = 0;
+    for (int with_waste = 1; with_waste >= (wasted && !report->request->notes); with_waste--)
+        for (size_t i = 0; i < gpus.count; i++)
+            if ((gpus.items[i]->wasted > 0) == with_waste && rows++ < MAX_ROWS)
                 add_gpu_row(&table, gpus.items[i]);
     print_line(out, STYLE_BOLD, "GPUs");
     table_print(&table, out);
-    if (gpus.count > MAX_ROWS)
-        print_line(out, STYLE_DIM, "  and %zu more, with an estimated %s wasted on all GPUs",
-                   gpus.count - MAX_ROWS, describe_size(wasted));
+    if (rows > MAX_ROWS)
+        print_line(out, STYLE_DIM, "  and %zu more%s", rows - MAX_ROWS,
+                   wasted ? pool_format(", with an estimated %s wasted on all GPUs", describe_size(wasted)) : "");
     print_newline(out);
 }
 
@@ -125,7 +174,7 @@ struct table text_live_table(struct report *report) {
     ARRAY_SORT(sites, by_count);
     struct table table = {0};
     if (sites.count)
-        TABLE_ROW(&table, "alive", "est. memory", "opened at");
+        TABLE_ROW(&table, "alive", "overhead", "opened at");
     for (size_t i = 0; i < sites.count && i < MAX_ROWS; i++)
         TABLE_ROW(&table, pool_format("%zu", sites.items[i]->count),
                   describe_size(sites.items[i]->memory),

@@ -10,11 +10,19 @@ static const char *const finding_fields[] = {
     "message",   "help",  "contexts",   "resources", "events",   "cause",
     "result",    "error", "driver_log", "remarks",   "count",    "fingerprint",
     "new",       "rule",  "library",    "source",    "label",    "by_label",
-    "processes", "ranks", "where",      "headings",  "subjects", NULL};
+    "processes", "ranks", "where", "routine", "labels", "text", "launches",      "headings",  "subjects", NULL};
 static const char *const event_fields[] = {
     "role",    "context", "call",     "thread",  "thread_name", "pthread", "time",
     "stack",   "reused",  "label",    "labels",  "ignored",     "detail",  "heading",
     "library", "site",    "api_call", "process", "excerpt",     NULL};
+
+static void demangle_kernel(struct finding_event *event) {
+    const char *symbol = field_text(event->extra, "kernel");
+    if (!symbol)
+        return;
+    tree_text(&event->extra, "kernel", readable_name(symbol));
+    tree_text(&event->extra, "kernel_symbol", symbol);
+}
 
 static void read_story(const struct record *record, struct finding *finding) {
     const struct id_table *contexts = &record->process->contexts;
@@ -36,6 +44,8 @@ static void read_story(const struct record *record, struct finding *finding) {
                                          .context = record_cited(contexts, item, "context"),
                                          .detail = field_text(item, "detail"),
                                          .extra = tree_keep_others(item, event_fields)});
+    for (size_t i = 0; i < finding->events.count; i++)
+        demangle_kernel(&finding->events.items[i]);
     for (const cJSON *item = field_items(record->json, "remarks"); item; item = item->next)
         if (cJSON_IsString(item))
             ARRAY_ADD(finding->remarks, intern(item->valuestring));
@@ -58,8 +68,14 @@ const char *read_finding(const struct record *record) {
         finding->result = field_int(json, "result");
         finding->error = field_text_or(json, "error", result_name(finding->result));
     }
-    if (!check_from_name(field_text_or(json, "check", ""), &finding->check))
-        return pool_format("unknown check \"%s\"", field_text_or(json, "check", ""));
+    const char *check = field_text(json, "check");
+    if (!check || !*check)
+        return "it names no check";
+    if (!check_from_name(check, &finding->check)) {
+        finding->check = CHECK_UNEXPLAINED_FAILURE;
+        finding->newer_check = check;
+    }
+    finding->routine = field_flag(json, "routine");
     if (!severity_from_name(field_text_or(json, "severity", ""), &finding->severity))
         return "its severity is not note, warning or error";
     read_story(record, finding);
@@ -75,16 +91,13 @@ const char *read_repeat(const struct record *record) {
 }
 
 const char *read_failed(const struct record *record) {
-    struct failure *failure = &record->process->last_failure;
-    int result = field_int(record->json, "result");
-    if (field_flag(record->json, "many") || result <= 0) {
-        *failure = (struct failure){.unknown = true};
-        return NULL;
+    struct failure failure = {.result = field_int(record->json, "result"),
+                              .process = record->process};
+    if (failure.result > 0) {
+        failure.event = record_event(record, record->json);
+        failure.error = field_text_or(record->json, "error", result_name(failure.result));
+        failure.story = record_cited(&record->process->findings, record->json, "finding");
     }
-    *failure = (struct failure){
-        .event = record_event(record, record->json),
-        .result = result,
-        .error = field_text_or(record->json, "error", result_name(result)),
-        .story = record_cited(&record->process->findings, record->json, "finding")};
+    ARRAY_ADD(record->process->failures, failure);
     return NULL;
 }

@@ -44,7 +44,14 @@ int64_t real_cupti_id(const struct process *process, int64_t id) {
     return process_has_stand_in_cupti(process) ? UNKNOWN : id;
 }
 
+bool context_has_drivers_ids(const struct context *context) {
+    return context->cupti_source && !strcmp(context->cupti_source, "driver") &&
+           !context->cupti_missing;
+}
+
 const char *context_cupti_missing(const struct process *process, const struct context *context) {
+    if (context->cupti_source && !strcmp(context->cupti_source, "driver"))
+        return context->cupti_missing ? context->cupti_missing : "CUPTI was not asked";
     if (context->cupti_context == UNKNOWN)
         return context->cupti_missing ? context->cupti_missing : "the log does not say why";
     return process_has_stand_in_cupti(process) ? "the process ran with the stand-in CUPTI" : NULL;

@@ -20,6 +20,9 @@ void context_count_memory(const struct context *context, int sign);
 bool process_has_stand_in_cupti(const struct process *process);
 int64_t real_cupti_id(const struct process *process, int64_t id);
 
+/* CUPTI was never needed for it, so its CUPTI fields hold the driver's equal IDs. */
+bool context_has_drivers_ids(const struct context *context);
+
 /* Why there is no real CUPTI ID, or NULL when there is one. */
 const char *context_cupti_missing(const struct process *process, const struct context *context);
 

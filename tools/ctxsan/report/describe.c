@@ -105,7 +105,7 @@ const char *describe_ending(const struct process *process) {
     case ENDING_KILLED:
         return pool_format("killed by signal %d (%s)", process->signal, strsignal(process->signal));
     case ENDING_RUNNING:
-        return "still running";
+        return process->setup.out_of_sight ? "may still be running" : "still running";
     default:
         return "ending unknown";
     }
@@ -174,7 +174,12 @@ const char *describe_opening(const struct report *report, struct opening opening
 const char *describe_state(const struct process *process, const struct context *context) {
     if (context->stray)
         return "stray";
-    return context->end ? "ended" : process->ending == ENDING_RUNNING ? "alive" : "left open";
+    if (context->end)
+        return "ended";
+    if (process->ending == ENDING_RUNNING)
+        return "alive";
+    bool leaked = context->kind != CONTEXT_PRIMARY && !context->adopted;
+    return leaked && process->ending == ENDING_EXITED ? "never destroyed" : "kept to the end";
 }
 
 const char *describe_resource(const struct process *process, const struct resource *resource) {
@@ -185,7 +190,9 @@ const char *describe_resource(const struct process *process, const struct resour
         text = pool_format("%s, %" PRId64 " bytes", text, resource->size);
     if (resource->library)
         text = pool_format("%s, made by %s", text, resource->library);
-    if (real_cupti_id(process, resource->cupti_id) != UNKNOWN)
+    if (resource->cupti_id != UNKNOWN && resource->cupti_source == intern("driver"))
+        text = pool_format("%s, driver ID %" PRId64, text, resource->cupti_id);
+    else if (real_cupti_id(process, resource->cupti_id) != UNKNOWN)
         text = pool_format("%s, CUPTI ID %" PRId64, text, resource->cupti_id);
     return text;
 }
@@ -199,19 +206,83 @@ const char *describe_role(const struct finding *finding, size_t event) {
 }
 
 const char *describe_call(struct report *report, const struct event *event) {
-    (void)report;
-    return event->call;
+    const char *own = event_stack(report, event)->api_call;
+    return own ? pool_format("%s (%s)", own, event->call) : event->call;
+}
+
+const char *describe_error(const char *error, int result) {
+    return pool_format("%s (%d)", error, result);
+}
+
+const char *describe_labels(const struct labels *labels) {
+    const char *text = "";
+    for (size_t i = 0; i < labels->all.count; i++)
+        text = pool_format("%s%s\"%s\"", text, i ? " > " : "", labels->all.items[i]);
+    return text;
+}
+
+/* (8, 1, 1) is written as a launch would have it: 8. */
+static const char *describe_dimensions(const cJSON *list) {
+    int64_t sizes[3] = {UNKNOWN, 1, 1};
+    const cJSON *item = list ? list->child : NULL;
+    for (size_t i = 0; item && i < COUNT_OF(sizes); i++, item = item->next)
+        sizes[i] = item_number(item);
+    if (sizes[0] == UNKNOWN)
+        return NULL;
+    if (sizes[2] != 1)
+        return pool_format("(%" PRId64 ", %" PRId64 ", %" PRId64 ")", sizes[0], sizes[1], sizes[2]);
+    return sizes[1] != 1 ? pool_format("(%" PRId64 ", %" PRId64 ")", sizes[0], sizes[1])
+                         : pool_format("%" PRId64, sizes[0]);
+}
+
+const char *describe_kernel(const struct report *report, const struct finding_event *event,
+                            size_t width) {
+    const char *kernel = field_peek(event->extra, "kernel");
+    return kernel && !report->request->full_stacks ? short_name(kernel, width) : kernel;
+}
+
+const char *describe_stream(const struct finding_event *event) {
+    int64_t id = field_number(event->extra, "stream");
+    const char *name = field_peek(event->extra, "stream");
+    if (id != UNKNOWN)
+        return pool_format("stream %" PRId64, id);
+    return !name || strstr(name, "stream") ? name : pool_format("stream %s", name);
+}
+
+const char *describe_launch(const struct report *report, const struct finding_event *event) {
+    const char *text = describe_kernel(report, event, NAME_WIDTH), *stream = describe_stream(event);
+    const char *grid = describe_dimensions(field(event->extra, "grid"));
+    const char *block = describe_dimensions(field(event->extra, "block"));
+    int64_t count = field_number(event->extra, "count");
+    if (grid && block)
+        text = pool_format("%s<<<%s, %s>>>", text ? text : "a kernel", grid, block);
+    if (stream)
+        text = pool_format("%s%son %s", text ? text : "", text ? " " : "", stream);
+    if (text && count > 1)
+        text = pool_format("%s, %" PRId64 " times", text, count);
+    return text;
+}
+
+/* Most roles are participles, but not all. */
+static const char *joint(const char *role) {
+    if (!strcmp(role, "suspect") || !strcmp(role, "cause"))
+        return ": ";
+    return !strcmp(role, "failed") ? " in " : " by ";
 }
 
 const char *describe_event(struct report *report, const struct finding *finding, size_t index) {
     const struct finding_event *told = &finding->events.items[index];
     if (told->heading)
         return told->heading;
-    return pool_format("%s by %s on %s%s%s%s", describe_role(finding, index),
-                       describe_call(report, &told->event), describe_thread(told->event.thread),
-                       told->process ? " in " : "",
-                       told->process ? describe_process(told->process) : "",
-                       told->event.reused ? " (" REUSED_PHRASE ")" : "");
+    const char *text =
+        pool_format("%s%s%s on %s", describe_role(finding, index), joint(told->role),
+                    describe_call(report, &told->event), describe_thread(told->event.thread));
+    const char *label = event_label(&told->event);
+    if (told->process)
+        text = pool_format("%s in %s", text, describe_process(told->process));
+    if (label && label != finding_label(finding))
+        text = pool_format("%s during \"%s\"", text, label);
+    return told->event.reused ? pool_format("%s (" REUSED_PHRASE ")", text) : text;
 }
 
 const char *describe_beginning(const struct context *context) {
@@ -228,24 +299,4 @@ const char *describe_step(const struct context *context, const struct step *step
                                         [STEP_ENDED] = "destroyed"};
     return step->kind == STEP_ENDED && context->kind == CONTEXT_PRIMARY ? "ended"
                                                                         : roles[step->kind];
-}
-
-const char *describe_verdict(const struct report *report) {
-    if (!report->processes.count && report->coverage.unlogged)
-        return report->coverage.summary;
-    if (!report->processes.count)
-        return "no process called CUDA, so nothing was checked";
-    const char *text =
-        pool_format("%s, %s, %s", describe_count(report->totals[SEVERITY_ERROR], "error", "errors"),
-                    describe_count(report->totals[SEVERITY_WARNING], "warning", "warnings"),
-                    describe_count(report->totals[SEVERITY_NOTE], "note", "notes"));
-    if (report->processes.count > 1)
-        text = pool_format("%s in %zu processes", text, report->processes.count);
-    if (report->request->baseline)
-        text = pool_format("%s; %zu more in the baseline, %zu fixed since", text, report->known,
-                           report->fixed);
-    if (report->suppressed.count)
-        text = pool_format("%s; %zu suppressed", text, report->suppressed.count);
-    const char *unseen = report->coverage.summary;
-    return unseen ? pool_format("%s; %s", text, unseen) : text;
 }

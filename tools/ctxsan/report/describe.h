@@ -2,6 +2,7 @@
 #pragma once
 
 #include "tools/ctxsan/report/contexts.h"
+#include "tools/ctxsan/report/ending.h"
 
 const char *describe_count(uint64_t count, const char *singular, const char *plural);
 const char *describe_duration(int64_t nanoseconds);
@@ -30,6 +31,15 @@ const char *describe_resource(const struct process *process, const struct resour
 /* The call that the user wrote, and then the driver's: "cudaMemset (cuMemsetD8)". */
 const char *describe_call(struct report *report, const struct event *event);
 
+const char *describe_error(const char *error, int result);
+const char *describe_labels(const struct labels *labels); /* "outer" > "inner" */
+
+/* Each is NULL for an event that has no such fields. A launch is "scale<<<8, 256>>> on stream 14,
+ * 3 times". */
+const char *describe_kernel(const struct report *report, const struct finding_event *event, size_t width);
+const char *describe_stream(const struct finding_event *event);
+const char *describe_launch(const struct report *report, const struct finding_event *event);
+
 /* "ROLE by CALL on THREAD", with the process if it is another, and with REUSED_PHRASE. */
 const char *describe_event(struct report *report, const struct finding *finding, size_t index);
 
@@ -38,4 +48,5 @@ const char *describe_role(const struct finding *finding, size_t event);
 const char *describe_beginning(const struct context *context);
 const char *describe_step(const struct context *context, const struct step *step);
 
+/* The closing line: what was found, how the program ended, and what went unseen. */
 const char *describe_verdict(const struct report *report);

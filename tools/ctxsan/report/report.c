@@ -15,19 +15,31 @@ bool process_is_complete(const struct process *process) {
            (process->ending == ENDING_EXITED || process->ending == ENDING_KILLED);
 }
 
-void report_caveat(struct report *report, const struct process *process, const char *format, ...) {
-    va_list arguments;
-    va_start(arguments, format);
-    const char *text = pool_vformat(format, arguments);
-    va_end(arguments);
+static void add_caveat(struct report *report, enum caveat_kind kind, const struct process *process,
+                       const char *text) {
     struct caveat **slot = (struct caveat **)map_slot(&report->caveats_by_text, text, strlen(text));
     if (!*slot) {
         *slot = pool_alloc(sizeof **slot);
-        (*slot)->text = text;
+        **slot = (struct caveat){.text = text, .kind = kind};
         ARRAY_ADD(report->caveats, *slot);
     }
     if (process)
         process_list_add(&(*slot)->processes, process);
+}
+
+void report_caveat(struct report *report, const struct process *process, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_caveat(report, CAVEAT_ALWAYS, process, pool_vformat(format, arguments));
+    va_end(arguments);
+}
+
+void report_aside(struct report *report, enum caveat_kind kind, const struct process *process,
+                  const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    add_caveat(report, kind, process, pool_vformat(format, arguments));
+    va_end(arguments);
 }
 
 struct report *report_new(const struct request *request) {
@@ -63,9 +75,30 @@ const struct stack *finding_cause(struct report *report, const struct finding *f
                                               : NULL);
 }
 
-const char *finding_label(const struct finding *finding) {
+const struct labels *finding_labels(const struct finding *finding) {
     if (!finding->events.count)
         return NULL;
-    const char *label = event_label(&finding->events.items[finding->cause].event);
-    return label ? label : event_label(&finding->events.items[0].event);
+    const struct event *event = &finding->events.items[finding->cause].event;
+    if (!event_label(event))
+        event = &finding->events.items[0].event;
+    return event_label(event) ? event->labels : NULL;
+}
+
+const char *finding_label(const struct finding *finding) {
+    const struct labels *labels = finding_labels(finding);
+    return labels ? labels->innermost : NULL;
+}
+
+const char *finding_check_name(const struct finding *finding) {
+    return finding->newer_check ? finding->newer_check : checks[finding->check].name;
+}
+
+bool report_wants_notes(const struct report *report) {
+    const struct request *request = report->request;
+    return request->notes || request->fail_on == SEVERITY_NOTE;
+}
+
+bool finding_is_shown(const struct report *report, const struct finding *finding) {
+    return !finding->in_baseline &&
+           (!finding->routine || report_wants_notes(report) || report->request->context != UNKNOWN);
 }

@@ -59,10 +59,17 @@ struct process_list {
     size_t count;
 };
 
+struct label_count {
+    const char *label;
+    uint64_t count;
+};
+
 /* A folded finding tells the story of its first occurrence. */
 struct finding {
     enum check check;
+    const char *newer_check; /* the name of one that this version lacks; `check` then means nothing */
     enum severity severity;
+    bool routine; /* a note that the user cannot act on */
     uint64_t count;
     const char *message, *help;
     int64_t time;
@@ -78,7 +85,7 @@ struct finding {
 
     /* Of a story as it was logged. */
     int64_t fold;                      /* shared by a process's stories of one finding; or 0 */
-    const struct finding *folded_into; /* NULL if it was left out */
+    struct finding *folded_into; /* NULL if it was left out */
 
     size_t order;
     uint64_t key; /* what it is folded by */
@@ -86,6 +93,9 @@ struct finding {
     const char *fingerprint;
     const struct listed_suppression *suppressed_by;
     bool in_baseline;
+    bool explains_ending; /* its call was the last to fail before a bad ending */
+    ARRAY(struct label_count *) by_label;
+    ARRAY(const struct stack *) causes; /* of its stories, for suppression rules */
 };
 
 enum {
@@ -100,13 +110,13 @@ struct loss {
     int64_t count;
 };
 
-/* A process's last failed call. */
+/* A driver call that failed. */
 struct failure {
-    struct event event; /* its call is NULL if there was none, or if it is not known */
+    struct event event; /* its call is NULL when so many failed that the log left the rest out */
     int result;
     const char *error;
     const struct finding *story; /* the logged one that explains it, or NULL */
-    bool unknown;                /* so many calls failed that the last was not logged */
+    const struct process *process;
 };
 
 struct process {
@@ -134,20 +144,31 @@ struct process {
     struct map threads_by_tid;
     ARRAY(struct traced_thread *) threads;
 
+    struct ledger *ledger;
+    struct process_activity *activity;
     struct ipc_records *ipc;
     struct memory_records *memory;
     struct setup setup;
 
-    struct failure last_failure;
+    ARRAY(struct failure) failures;
+    const char *waited; /* what it was waiting for when it ended, for the closing line; or NULL */
     enum ending ending;
     int status, signal;
     struct loss losses[LOSS_COUNT];
     bool lost_records; /* other than the trace; also by damage */
 };
 
+/* When the text report shows a caveat. JSON has them all. */
+enum caveat_kind {
+    CAVEAT_ALWAYS,
+    CAVEAT_WITH_FINDINGS,
+    CAVEAT_WITH_NOTES
+};
+
 /* Something that the report could not see or tell. */
 struct caveat {
     const char *text;
+    enum caveat_kind kind;
     struct process_list processes;
 };
 
@@ -161,15 +182,17 @@ struct report {
     ARRAY(struct finding *) findings; /* gravest first */
     ARRAY(struct finding *) suppressed;
     ARRAY(struct listed_suppression *) suppressions;
-    struct listed_suppression ignored[CHECK_COUNT];
+    ARRAY(const struct failure *) last_failures; /* before a bad ending, one for each call site */
+    struct listed_suppression ignored;
     ARRAY(struct caveat *) caveats;
     size_t totals[SEVERITY_COUNT]; /* of findings that are not in the baseline */
+    size_t routine_notes; /* among those */
     size_t known, fixed;           /* findings that the baseline has too, and that only it has */
     struct coverage coverage;
     bool damaged; /* a log had a bad line */
 
     struct stacks stacks;
-    struct map threads, labels, folds, folded, caveats_by_text, sources, suppression_files,
+    struct map threads, labels, folds, folded, tallies, caveats_by_text, sources, suppression_files,
         suppression_matches;
 };
 
@@ -178,17 +201,27 @@ struct report *report_new(const struct request *request);
 /* The stack of the event to blame; it may be empty. */
 const struct stack *finding_cause(struct report *report, const struct finding *finding);
 
+const char *finding_check_name(const struct finding *finding);
+
+/* Whether a format for people shows it: it is new, and no routine note unless notes are asked for. */
+bool finding_is_shown(const struct report *report, const struct finding *finding);
+bool report_wants_notes(const struct report *report);
+
 int report_status(const struct report *report);
 
 /* How many of its events are suspects. With several, none may be presented as the cause. */
 size_t finding_suspects(const struct finding *finding);
 
-/* That of the event to blame, or else of the first event. May be NULL. */
+/* Those of the event to blame, or else of the first event. May be NULL. */
+const struct labels *finding_labels(const struct finding *finding);
 const char *finding_label(const struct finding *finding);
 
 /* `process` may be NULL. */
 void report_caveat(struct report *report, const struct process *process, const char *format, ...)
     PRINTF_LIKE(3);
+
+void report_aside(struct report *report, enum caveat_kind kind, const struct process *process,
+                  const char *format, ...) PRINTF_LIKE(4);
 
 void process_list_add(struct process_list *list, const struct process *process);
 bool process_is_complete(const struct process *process);

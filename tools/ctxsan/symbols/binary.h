@@ -2,6 +2,7 @@
 #pragma once
 
 #include "lib/common/origin.h"
+#include "tools/ctxsan/symbols/names.h"
 #include "tools/ctxsan/util/pool.h"
 
 #include <elfutils/libdwfl.h>
@@ -58,6 +59,3 @@ void binary_open(struct binary *binary, const char *debug_dir);
 
 /* Fills in `frame`, which has its binary and offset, and adds its chain of callers. */
 void binary_symbolise(struct frame *frame);
-
-/* Demangles. Parameters, symbol versions and the compiler's suffixes for clones are left out. */
-const char *readable_name(const char *symbol);

@@ -104,6 +104,7 @@ const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack) {
     }
     stack_choose_frames(stack);
     stack->site_hash = hash_frame(HASH_START, stack->site);
+    stack->user_hash = hash_frame(HASH_START, stack->user_frame);
     stack->place_hash = hash_frame(stack->site_hash, stack->user_frame);
     return stack;
 }

@@ -21,8 +21,13 @@ struct stack {
     ARRAY(struct stack_entry) entries; /* innermost first, inlined calls expanded */
     const struct frame *site;          /* the first caller outside the runtime and bindings */
     const struct frame *user_frame;    /* the user's own innermost frame, or else the site */
+    const struct frame *family_frame;  /* what fingerprints take for the user's frame */
+    const char *api_call;  /* of the runtime or an NVIDIA library, that led to the driver; or NULL */
+    const char *kernel;    /* the user's own, if this is its launch by <<<...>>> */
+    enum origin caller_origin; /* of the code that called the runtime or the driver */
     bool has_user_frame;
-    uint64_t site_hash;
+    bool foreign_clean_up; /* an exit handler of NVIDIA's made the call */
+    uint64_t site_hash, user_hash;
     uint64_t place_hash; /* of the site and the user's frame */
     uint64_t hash;       /* of every frame */
 
@@ -48,6 +53,15 @@ struct stack *stacks_share(struct stacks *stacks, struct location **locations, s
 
 /* Fills in the first group of fields. A NULL stack gives an empty one. */
 const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack);
+
+/* The rest is for the files of this folder. */
+
+/* Origins are judged in two steps. Fingerprints rest on the first, which therefore never changes. */
+void stack_judge_origins(struct stack *stack);
+void stack_refine_origins(struct stack *stack);
+
+/* A public function of the runtime or of one of NVIDIA's libraries, by its name. */
+bool frame_is_api(const struct frame *frame);
 
 /* Judges the entries' origins, and picks the site, the user's frame and each entry's view. */
 void stack_choose_frames(struct stack *stack);

@@ -1,6 +1,7 @@
 /* Which frames of a stack matter to the person who reads it. */
 #include "tools/ctxsan/symbols/stack.h"
 
+#include "tools/ctxsan/symbols/names.h"
 #include "tools/ctxsan/util/files.h"
 
 #include <string.h>
@@ -8,62 +9,6 @@
 enum {
     MAX_SHOWN_WITHOUT_USER = 8
 };
-
-/* Code that a toolchain puts into the user's own binary. */
-static const struct {
-    const char *function_prefix, *path_part;
-    enum origin origin;
-} toolchain_code[] = {
-    {NULL, "/cuda_runtime.h", ORIGIN_RUNTIME},
-    {NULL, ".cudafe1.stub.c", ORIGIN_RUNTIME},
-    {"__device_stub_", NULL, ORIGIN_RUNTIME},
-    {"__sti____cudaRegisterAll", NULL, ORIGIN_RUNTIME},
-    {NULL, "/include/c++/", ORIGIN_SYSTEM},
-    {"std::", NULL, ORIGIN_SYSTEM},
-    {"__gnu_cxx::", NULL, ORIGIN_SYSTEM},
-    {"__libc_", NULL, ORIGIN_SYSTEM},
-    {NULL, "/library/core/src/", ORIGIN_SYSTEM},
-    {NULL, "/library/std/src/", ORIGIN_SYSTEM},
-    {NULL, "/library/alloc/src/", ORIGIN_SYSTEM},
-    {"core::ptr::drop_in_place", NULL, ORIGIN_SYSTEM},
-    {"__rust_", NULL, ORIGIN_SYSTEM},
-    {"runtime.", NULL, ORIGIN_SYSTEM},
-    {NULL, "cgo-gcc-prolog", ORIGIN_BINDING},
-    {NULL, "_cgo_gotypes.go", ORIGIN_BINDING},
-};
-
-static enum origin judge(const struct frame *frame) {
-    if (frame->python || !origin_is_caller(frame->origin) || !frame->function)
-        return frame->origin;
-    if (origin_is_runtime_symbol(frame->function) ||
-        (frame->symbol && !frame->inlined && origin_is_runtime_symbol(frame->symbol)))
-        return ORIGIN_RUNTIME;
-    if (!strcmp(frame->function, "_start"))
-        return ORIGIN_SYSTEM;
-    for (size_t i = 0; i < COUNT_OF(toolchain_code); i++) {
-        const char *prefix = toolchain_code[i].function_prefix, *part = toolchain_code[i].path_part;
-        if (prefix ? starts_with(frame->function, prefix)
-                   : frame->path && strstr(frame->path, part))
-            return toolchain_code[i].origin;
-    }
-    return frame->origin;
-}
-
-/* A static runtime's insides may have no symbols. They are the nameless frames that its named
- * ones call. */
-static void judge_entries(struct stack *stack) {
-    const struct binary *in_runtime_of = NULL;
-    for (size_t i = stack->entries.count; i--;) {
-        struct stack_entry *entry = &stack->entries.items[i];
-        entry->origin = judge(entry->frame);
-        if (entry->origin == ORIGIN_RUNTIME)
-            in_runtime_of = entry->frame->binary;
-        else if (in_runtime_of && entry->frame->binary == in_runtime_of && !entry->frame->function)
-            entry->origin = ORIGIN_RUNTIME;
-        else if (origin_is_caller(entry->origin))
-            in_runtime_of = NULL;
-    }
-}
 
 /* The index of the innermost entry whose origin is `limit` or nearer the user, or the count. */
 static size_t first_entry(const struct stack *stack, enum origin limit) {
@@ -86,17 +31,37 @@ static bool is_import(const struct stack_entry *entry) {
            !strcmp(entry->frame->function, "<module>");
 }
 
+/* A name that says nothing to someone who did not write the package. */
+static bool is_glue(const struct frame *frame) {
+    static const char *const prefixes[] = {"__pyx_",
+                                           "__Pyx_",
+                                           "pybind11::",
+                                           "nanobind::",
+                                           "c10::",
+                                           "_wrapped_call",
+                                           "_call_impl",
+                                           "THP",
+                                           "torch::autograd::THP",
+                                           "torch::autograd::TypeError",
+                                           "decorate_context"};
+    for (size_t i = 0; frame->function && i < COUNT_OF(prefixes); i++)
+        if (starts_with(frame->function, prefixes[i]))
+            return true;
+    return !frame->function || strstr(frame->function, "{lambda");
+}
+
 /* Below the user's frame, keeps the package's function that it called, each import, and the first
- * function of NVIDIA's. */
+ * function of NVIDIA's, unless that is the call by which the event is named. */
 static void mark_entry_points(struct stack *stack, size_t user_frame) {
     bool in_package = !stack->has_user_frame, in_nvidia = false;
     for (size_t i = user_frame; i--;) {
         struct stack_entry *entry = &stack->entries.items[i];
         bool nvidia = entry->origin == ORIGIN_NVIDIA || entry->origin == ORIGIN_RUNTIME;
         bool package = entry->origin <= ORIGIN_PACKAGE;
-        if (!entry->frame->function)
+        if (is_glue(entry->frame))
             continue;
-        if (is_import(entry) || (nvidia && !in_nvidia) || (package && !in_package && !in_nvidia))
+        bool telling = entry->origin == ORIGIN_NVIDIA && !frame_is_api(entry->frame);
+        if (is_import(entry) || (telling && !in_nvidia) || (package && !in_package && !in_nvidia))
             entry->view = VIEW_VIA;
         in_nvidia |= nvidia;
         in_package |= package;
@@ -104,28 +69,89 @@ static void mark_entry_points(struct stack *stack, size_t user_frame) {
 }
 
 static void mark_callers(struct stack *stack, size_t user_frame) {
+    /* In a stripped program, offsets are all that there is to go by. */
+    bool stripped = !stack->user_frame->function;
     int shown = 0;
     for (size_t i = user_frame; i < stack->entries.count; i++) {
         struct stack_entry *entry = &stack->entries.items[i];
-        bool named = entry->frame->function && origin_is_caller(entry->origin);
-        if (i == user_frame || entry->origin == ORIGIN_USER || is_import(entry) ||
+        bool own = entry->origin == ORIGIN_USER && (entry->frame->function || stripped);
+        bool named = origin_is_caller(entry->origin) && !is_glue(entry->frame);
+        if (own || is_import(entry) ||
             (!stack->has_user_frame && named && shown++ < MAX_SHOWN_WITHOUT_USER))
             entry->view = VIEW_SHOWN;
     }
+    struct stack_entry *first = &stack->entries.items[user_frame];
+    if (!shown && origin_is_caller(first->origin))
+        first->view = VIEW_SHOWN;
+}
+
+static const char *without_suffixes(const char *name) {
+    static const char *const suffixes[] = {"_ptsz", "_ptds", "_64", "_v2", "_v3"};
+    char *bare = pool_format("%.*s", (int)strcspn(name, "<("), name);
+    for (size_t i = 0; i < COUNT_OF(suffixes); i++)
+        if (ends_with(bare, suffixes[i]))
+            bare[strlen(bare) - strlen(suffixes[i])] = '\0';
+    return intern(bare);
+}
+
+/* The outermost public function of NVIDIA's between the driver and the code that called it. */
+static const char *find_api_call(const struct stack *stack) {
+    if (stack->kernel)
+        return pool_format("%s<<<...>>>", bare_name(stack->kernel));
+    const char *call = NULL;
+    for (size_t i = 0, end = first_entry(stack, ORIGIN_PACKAGE); i < end; i++) {
+        const struct frame *frame = stack->entries.items[i].frame;
+        if (frame_is_api(frame))
+            call = frame->function;
+        else if (frame->function && starts_with(frame->function, "__cudaLaunchKernel"))
+            call = "cudaLaunchKernel";
+    }
+    return call ? without_suffixes(call) : NULL;
+}
+
+/* The frame of the program that called exit is on such a stack, but did not make the call. A
+ * handler of the program's that ends in a call to CUDA may have left no frame at all. */
+static bool is_foreign_clean_up(const struct stack *stack) {
+    static const char *const names[] = {
+        "exit",     "__run_exit_handlers",       "__cxa_finalize",
+        "_dl_fini", "__cudaUnregisterFatBinary", "__cudaUnregisterBinaryUtil"};
+    if (stack->api_call || stack->entries.items[0].origin == ORIGIN_SYSTEM)
+        return false;
+    for (size_t i = 0, end = first_entry(stack, ORIGIN_PACKAGE); i < end; i++) {
+        const char *function = stack->entries.items[i].frame->function;
+        for (size_t j = 0; function && j < COUNT_OF(names); j++)
+            if (!strcmp(function, names[j]))
+                return true;
+    }
+    return false;
+}
+
+static size_t or_site(const struct stack *stack, size_t index, size_t site) {
+    return index < stack->entries.count ? index : site;
 }
 
 void stack_choose_frames(struct stack *stack) {
-    judge_entries(stack);
-    size_t site = first_entry(stack, ORIGIN_NVIDIA), user_frame = find_user_frame(stack);
-    stack->has_user_frame = user_frame < stack->entries.count;
-    if (site == stack->entries.count)
-        site = 0;
-    if (!stack->has_user_frame)
-        user_frame = site;
+    stack_judge_origins(stack);
+    size_t site = or_site(stack, first_entry(stack, ORIGIN_NVIDIA), 0);
     stack->site = stack->entries.items[site].frame;
+    stack->family_frame = stack->entries.items[or_site(stack, find_user_frame(stack), site)].frame;
+
+    stack_refine_origins(stack);
+    stack->has_user_frame = find_user_frame(stack) < stack->entries.count;
+    size_t caller = or_site(stack, first_entry(stack, ORIGIN_NVIDIA), site);
+    size_t user_frame = or_site(stack, find_user_frame(stack), caller);
     stack->user_frame = stack->entries.items[user_frame].frame;
+    stack->caller_origin = stack->entries.items[caller].origin;
+    stack->api_call = find_api_call(stack);
+    stack->foreign_clean_up = is_foreign_clean_up(stack);
+    if (stack->foreign_clean_up) {
+        stack->user_frame = stack->entries.items[0].frame;
+        stack->caller_origin = stack->entries.items[0].origin;
+        stack->has_user_frame = false;
+        return;
+    }
     mark_entry_points(stack, user_frame);
-    if (stack->entries.items[site].origin == ORIGIN_USER)
-        stack->entries.items[site].view = VIEW_VIA;
+    if (stack->caller_origin == ORIGIN_USER && stack->entries.items[caller].frame->function)
+        stack->entries.items[caller].view = VIEW_VIA;
     mark_callers(stack, user_frame);
 }

@@ -5,8 +5,6 @@
 #include "tools/ctxsan/util/map.h"
 
 #include <dwarf.h>
-#include <libiberty/demangle.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -17,6 +15,13 @@ enum {
 struct scopes {
     Dwarf_Die dies[MAX_SCOPES];
     int count;
+};
+
+/* A compilation unit. Its functions are indexed when an address first falls in it. */
+struct unit {
+    Dwarf_Die die;
+    struct range_index functions;
+    bool indexed;
 };
 
 /* Among aliases the last wins: the one with the fewest leading underscores. */
@@ -48,10 +53,11 @@ static void index_symbols(struct binary *binary) {
 
 /* libdw would rely on .debug_aranges, which clang and Go do not write. */
 static void index_units(struct binary *binary) {
-    for (Dwarf_Die *unit = NULL;
-         (unit = dwfl_module_nextcu(binary->module, unit, &binary->bias));) {
+    for (Dwarf_Die *die = NULL; (die = dwfl_module_nextcu(binary->module, die, &binary->bias));) {
+        struct unit *unit = pool_alloc(sizeof *unit);
+        unit->die = *die;
         Dwarf_Addr base, start, end;
-        for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;)
+        for (ptrdiff_t at = 0; (at = dwarf_ranges(die, at, &base, &start, &end)) > 0;)
             if (start && start < end) /* code that the linker dropped is left at 0 */
                 ARRAY_ADD(binary->units, (struct address_range){start, end, unit});
     }
@@ -70,42 +76,54 @@ static const void *range_owner(const struct range_index *index, uint64_t address
     return low && address < index->items[low - 1].end ? index->items[low - 1].owner : NULL;
 }
 
-const char *readable_name(const char *symbol) {
-    static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
-                                           ".constprop.", ".lto_priv.", ".llvm."};
-    char *name = pool_format("%s", symbol);
-    for (size_t i = 0; i < COUNT_OF(suffixes); i++) {
-        char *suffix = strstr(name, suffixes[i]);
-        if (suffix && suffix > name)
-            *suffix = '\0';
-    }
-    char *demangled = cplus_demangle(name, DMGL_AUTO | DMGL_ANSI);
-    const char *readable = intern(demangled ? demangled : name);
-    free(demangled);
-    return readable;
-}
-
-/* dwarf_getscopes skips namespaces, where Rust and clang put functions. A lambda's code is
- * described inside a function that does not cover it; only `everywhere` finds that. */
-static bool find_scopes(Dwarf_Die *parent, Dwarf_Addr address, bool everywhere, int depth,
-                        struct scopes *scopes) {
+/* dwarf_getscopes would walk the unit for each address, and skips namespaces, where Rust and clang
+ * put functions. A lambda's code is described inside a function that does not cover it. */
+static void index_functions(struct range_index *index, Dwarf_Die *parent, int depth) {
     Dwarf_Die die;
     if (depth == MAX_SCOPES || dwarf_child(parent, &die))
-        return false;
+        return;
     do {
-        int tag = dwarf_tag(&die);
-        bool is_function = tag == DW_TAG_subprogram || tag == DW_TAG_inlined_subroutine;
-        if ((is_function || tag == DW_TAG_lexical_block) && dwarf_haspc(&die, address) > 0) {
-            if (is_function)
-                scopes->dies[scopes->count++] = die;
-            find_scopes(&die, address, false, depth + 1, scopes);
-            return true;
+        Dwarf_Addr base, start, end;
+        Dwarf_Die *kept = NULL;
+        for (ptrdiff_t at = 0; dwarf_tag(&die) == DW_TAG_subprogram &&
+                               (at = dwarf_ranges(&die, at, &base, &start, &end)) > 0;) {
+            if (!kept)
+                kept = memcpy(pool_alloc(sizeof die), &die, sizeof die);
+            if (start && start < end)
+                ARRAY_ADD(*index, (struct address_range){start, end, kept});
         }
-        if ((everywhere || tag == DW_TAG_namespace || tag == DW_TAG_module) &&
-            find_scopes(&die, address, everywhere, depth + 1, scopes))
-            return true;
+        index_functions(index, &die, depth + 1);
     } while (!dwarf_siblingof(&die, &die));
-    return false;
+}
+
+static const Dwarf_Die *find_function(struct unit *unit, Dwarf_Addr address) {
+    if (!unit->indexed) {
+        /* With -gsplit-dwarf the functions are described in a unit in another file. */
+        Dwarf_Die split = {0};
+        uint8_t type;
+        bool is_split = !dwarf_cu_info(unit->die.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
+                        type == DW_UT_skeleton && split.addr;
+        index_functions(&unit->functions, is_split ? &split : &unit->die, 0);
+        ARRAY_SORT(unit->functions, compare_starts);
+        unit->indexed = true;
+    }
+    return range_owner(&unit->functions, address);
+}
+
+static void find_inlined(Dwarf_Die *parent, Dwarf_Addr address, int depth, struct scopes *scopes) {
+    Dwarf_Die die;
+    if (depth == MAX_SCOPES || dwarf_child(parent, &die))
+        return;
+    do {
+        bool inlined = dwarf_tag(&die) == DW_TAG_inlined_subroutine;
+        if ((inlined || dwarf_tag(&die) == DW_TAG_lexical_block) &&
+            dwarf_haspc(&die, address) > 0) {
+            if (inlined)
+                scopes->dies[scopes->count++] = die;
+            find_inlined(&die, address, depth + 1, scopes);
+            return;
+        }
+    } while (!dwarf_siblingof(&die, &die));
 }
 
 static const char *text_attribute(Dwarf_Die *die, unsigned name) {
@@ -145,22 +163,19 @@ static void place_caller(struct frame *caller, Dwarf_Die *unit, Dwarf_Die *inlin
         place_frame(caller, unit, dwarf_filesrc(files, file, NULL, NULL), (int)line);
 }
 
-static void read_debug_info(struct frame *frame, Dwarf_Die unit, Dwarf_Addr address) {
+static void read_debug_info(struct frame *frame, struct unit *own, Dwarf_Addr address) {
+    Dwarf_Die unit = own->die;
     const struct frame bare = *frame;
     Dwarf_Line *row = dwarf_getsrc_die(&unit, address);
     int line;
     if (row && !dwarf_lineno(row, &line))
         place_frame(frame, &unit, dwarf_linesrc(row, NULL, NULL), line);
 
-    /* With -gsplit-dwarf the functions are described in a unit in another file. */
-    Dwarf_Die split = {0}, *root = &unit;
-    uint8_t type;
-    if (!dwarf_cu_info(unit.cu, NULL, &type, NULL, &split, NULL, NULL, NULL) &&
-        type == DW_UT_skeleton && split.addr)
-        root = &split;
-    struct scopes scopes = {.count = 0};
-    if (!find_scopes(root, address, false, 0, &scopes))
-        find_scopes(root, address, true, 0, &scopes);
+    const Dwarf_Die *outermost = find_function(own, address);
+    if (!outermost)
+        return;
+    struct scopes scopes = {{*outermost}, 1};
+    find_inlined(&scopes.dies[0], address, 1, &scopes);
 
     while (scopes.count--) {
         Dwarf_Die *function = &scopes.dies[scopes.count];
@@ -189,7 +204,7 @@ void binary_symbolise(struct frame *frame) {
     frame->symbol = range_owner(&binary->symbols, address);
     if (frame->symbol)
         frame->function = readable_name(frame->symbol);
-    const Dwarf_Die *unit = range_owner(&binary->units, address - binary->bias);
+    struct unit *unit = (struct unit *)range_owner(&binary->units, address - binary->bias);
     if (unit)
-        read_debug_info(frame, *unit, address - binary->bias);
+        read_debug_info(frame, unit, address - binary->bias);
 }

@@ -11,6 +11,7 @@
 static _Alignas(8) char scratch[256 << 10];
 static size_t scratch_used;
 static void **overflow;
+static bool starved;
 
 static void *scratch_alloc(size_t size) {
     size = (size + 7) & ~(size_t)7;
@@ -19,6 +20,7 @@ static void *scratch_alloc(size_t size) {
         return scratch + scratch_used - size;
     }
     void **block = malloc(sizeof *block + size);
+    starved |= !block;
     if (!block)
         return NULL;
     *block = overflow;
@@ -32,6 +34,7 @@ static void scratch_keep(void *block) {
 
 static void scratch_reset(void) {
     scratch_used = 0;
+    starved = false;
     for (void **next; overflow; overflow = next) {
         next = *overflow;
         free(overflow);
@@ -71,7 +74,15 @@ const cJSON *json_parse(const char *text, size_t length) {
     if (memchr(text, '\0', length))
         return NULL;
     const cJSON *object = cJSON_ParseWithLengthOpts(text, length + 1, NULL, true);
+    if (starved) {
+        scratch_reset(); /* the complaint needs memory too */
+        starved = true;
+    }
     return cJSON_IsObject(object) ? object : NULL;
+}
+
+bool json_ran_out_of_memory(void) {
+    return starved;
 }
 
 const char *json_problem(const char *text, size_t length) {

@@ -21,6 +21,8 @@ bool json_is_unclosed(const char *text, size_t length);
  * The result lasts until the next call. */
 const cJSON *json_parse(const char *text, size_t length);
 
+bool json_ran_out_of_memory(void); /* in the last json_parse */
+
 /* Why the last json_parse, which was of `text`, returned NULL. In the pool. */
 const char *json_problem(const char *text, size_t length);
 

@@ -41,12 +41,15 @@ static struct block *detach(void *memory) {
     return block;
 }
 
+void pool_exhausted(void) {
+    fputs("ctxsan: out of memory\n", stderr);
+    exit(STATUS_BAD_INPUT);
+}
+
 void *pool_resize(void *block, size_t size) {
     struct block *resized = realloc(detach(block), sizeof *resized + size);
-    if (!resized) {
-        fputs("ctxsan: out of memory\n", stderr);
-        exit(STATUS_BAD_INPUT);
-    }
+    if (!resized)
+        pool_exhausted();
     DL_PREPEND(blocks, resized);
     return resized + 1;
 }

@@ -5,6 +5,8 @@
 #include <stdarg.h>
 #include <stddef.h>
 
+_Noreturn void pool_exhausted(void);
+
 /* Zeroed. */
 void *pool_alloc(size_t size) __attribute__((returns_nonnull));
 char *pool_format(const char *format, ...) __attribute__((format(printf, 1, 2), returns_nonnull));

@@ -1,0 +1,157 @@
+/* Many suspects as text. A framework launches dozens of kernels from one line, so they are grouped
+ * by the user's line. No line is set above the others. */
+#include "tools/ctxsan/formats/text.h"
+
+#include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/source.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    LIST_WIDTH = 100,
+    LISTED_NAME_WIDTH = 60
+};
+
+struct suspect_line {
+    const struct stack *stack;
+    ARRAY(const struct finding_event *) suspects;
+};
+
+bool is_suspect(const struct finding_event *event) {
+    return !strcmp(event->role, "suspect");
+}
+
+static uint64_t launches_of(const struct finding_event *suspect) {
+    int64_t count = field_number(suspect->extra, "count");
+    return count > 0 ? (uint64_t)count : 1;
+}
+
+static const char *name_of(struct report *report, const struct finding_event *suspect) {
+    const char *kernel = describe_kernel(report, suspect, LISTED_NAME_WIDTH);
+    const char *call = event_stack(report, &suspect->event)->api_call;
+    return intern(kernel ? kernel : call ? call : suspect->event.call);
+}
+
+/* "5 launches on stream 7: add, relu, and 2 other kernels" */
+static const char *list_kernels(struct report *report, const struct suspect_line *line) {
+    const char *list = "", *stream = intern(describe_stream(line->suspects.items[0]));
+    struct map seen = {0};
+    uint64_t launches = 0, left_out = 0;
+    bool one_stream = true;
+    for (size_t i = 0; i < line->suspects.count; i++) {
+        const struct finding_event *suspect = line->suspects.items[i];
+        const char *name = name_of(report, suspect);
+        void **listed = map_slot(&seen, &name, sizeof name);
+        launches += launches_of(suspect);
+        one_stream &= intern(describe_stream(suspect)) == stream;
+        if (*listed)
+            continue;
+        *listed = report;
+        if (*list && strlen(list) + strlen(name) > LIST_WIDTH)
+            left_out++;
+        else
+            list = pool_format("%s%s%s", list, *list ? "; " : "", name);
+    }
+    if (left_out)
+        list = pool_format("%s; and %s", list, describe_count(left_out, "other", "others"));
+    const char *where = !one_stream ? " on several streams" : stream ? pool_format(" on %s", stream) : "";
+    return pool_format("%s%s: %s", describe_count(launches, "launch", "launches"), where, list);
+}
+
+static void print_place(const struct printer *out, struct report *report,
+                        const struct process *process, const struct suspect_line *line) {
+    const struct frame *frame = line->stack->user_frame;
+    const struct event *event = &line->suspects.items[0]->event;
+    if (!line->stack->has_user_frame) {
+        print(out, STYLE_PLAIN, "    on %s, from no line of yours", describe_thread(event->thread));
+    } else {
+        print(out, STYLE_PLACE, "    %s", describe_place(report, frame));
+        const char *source = source_text(report, process, frame);
+        if (frame->function)
+            print(out, STYLE_PLAIN, " in %s", short_name(frame->function, LISTED_NAME_WIDTH));
+        if (source)
+            print(out, STYLE_PLAIN, ": %s", source);
+    }
+    bool reused = false;
+    for (size_t i = 0; i < line->suspects.count; i++)
+        reused |= line->suspects.items[i]->event.reused;
+    print_line(out, STYLE_DIM, "%s", reused ? " (" REUSED_PHRASE ")" : "");
+}
+
+static void print_suspect_line(const struct printer *out, struct report *report,
+                               const struct process *process, const struct suspect_line *line) {
+    print_place(out, report, process, line);
+    const char *only = line->suspects.count == 1 ? describe_launch(report, line->suspects.items[0]) : NULL;
+    if (only && !field(line->suspects.items[0]->extra, "kernel"))
+        only = pool_format("%s %s", name_of(report, line->suspects.items[0]), only);
+    print_line(out, STYLE_PLAIN, "        %s", only ? only : list_kernels(report, line));
+    const char *said = NULL;
+    for (size_t i = 0; i < line->suspects.count; i++) {
+        const struct finding_event *suspect = line->suspects.items[i];
+        if (!suspect->detail || (said && !strcmp(said, suspect->detail)))
+            continue;
+        said = suspect->detail;
+        print_line(out, STYLE_PLAIN, "        %s%s%s", only ? "" : name_of(report, suspect),
+                   only ? "" : ": ", said);
+    }
+}
+
+void text_suspects(const struct printer *out, struct report *report, const struct finding *finding) {
+    ARRAY(struct suspect_line *) lines = {0};
+    struct map by_line = {0};
+    for (size_t i = 0; i < finding->events.count; i++) {
+        const struct finding_event *suspect = &finding->events.items[i];
+        if (!is_suspect(suspect))
+            continue;
+        const struct stack *stack = event_stack(report, &suspect->event);
+        uint64_t key = stack->has_user_frame ? stack->user_hash : (uintptr_t)suspect->event.thread;
+        struct suspect_line **slot = (struct suspect_line **)map_slot(&by_line, &key, sizeof key);
+        if (!*slot) {
+            *slot = pool_alloc(sizeof **slot);
+            (*slot)->stack = stack;
+            ARRAY_ADD(lines, *slot);
+        }
+        ARRAY_ADD((*slot)->suspects, suspect);
+    }
+    print(out, STYLE_BOLD, "  suspects");
+    print_line(out, STYLE_PLAIN, ", by the line that launched them (--full-stacks shows each):");
+    for (size_t i = 0; i < lines.count; i++)
+        print_suspect_line(out, report, finding->process, lines.items[i]);
+}
+
+static const char *shell_word(const char *word) {
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    if (*word && !word[strspn(word, plain)])
+        return word;
+    char *quoted = pool_alloc(4 * strlen(word) + 3), *end = stpcpy(quoted, "'");
+    for (; *word; word++)
+        end = *word == '\'' ? stpcpy(end, "'\\''") : mempcpy(end, word, 1);
+    *end = '\'';
+    return quoted;
+}
+
+/* A rank or a worker was not started by the command that the user typed. */
+static void print_command(const struct printer *out, const struct report *report) {
+    const struct process *first = report->first;
+    if (report->request->program)
+        for (char **word = report->request->program; *word; word++)
+            print(out, STYLE_BOLD, " %s", shell_word(*word));
+    else if (report->processes.count == 1 && first->rank == UNKNOWN && first->arguments.count)
+        for (size_t i = 0; i < first->arguments.count; i++)
+            print(out, STYLE_BOLD, " %s", shell_word(first->arguments.items[i]));
+    else
+        print(out, STYLE_BOLD, " YOUR_COMMAND");
+}
+
+void text_next_run(const struct printer *out, const struct report *report,
+                   const struct finding *finding) {
+    if (finding_suspects(finding) < 2 || finding->process->setup.faults == FAULTS_EXACT)
+        return;
+    print(out, STYLE_GOOD, "  next");
+    print(out, STYLE_PLAIN, ": to learn which of them faulted, run");
+    print_newline(out);
+    print(out, STYLE_BOLD, "    ctxsan run --faults exact --");
+    print_command(out, report);
+    print_newline(out);
+}
