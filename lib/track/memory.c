@@ -1,11 +1,18 @@
 #include "lib/track/memory.h"
 
+#include "lib/checks/memory_checks.h"
+#include "lib/model/holdings_summary.h"
+
 bool track_memory_failure(struct model *model, struct thread *thread,
                           const struct failure *failure) {
-    (void)model, (void)thread, (void)failure;
-    return false;
+    /* Whoever holds memory is not to blame for a lack of addresses. */
+    if (failure->result != RESULT_OUT_OF_MEMORY ||
+        !strcmp(failure->call->name, "cuMemAddressReserve"))
+        return false;
+    report_out_of_memory(model, thread, failure);
+    return true;
 }
 
 void track_memory_exit(struct model *model) {
-    (void)model;
+    holdings_log(model);
 }

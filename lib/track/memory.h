@@ -1,3 +1,4 @@
+/* Memory: a call that ran out of it, and what is held at exit. */
 #pragma once
 
 #include "lib/model/call_record.h"

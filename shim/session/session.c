@@ -1,5 +1,6 @@
 #include "shim/session/session.h"
 
+#include "lib/model/status.h"
 #include "lib/model/threads.h"
 #include "lib/track/exit.h"
 #include "lib/track/threads.h"
@@ -7,10 +8,12 @@
 #include "shim/host/clock.h"
 #include "shim/host/dl_error.h"
 #include "shim/host/output.h"
+#include "shim/host/rough_clock.h"
 #include "shim/host/settings.h"
 #include "shim/session/current_labels.h"
 #include "shim/session/header.h"
 #include "shim/session/log_file.h"
+#include "shim/session/status_file.h"
 #include "shim/session/user_settings.h"
 #include "shim/unwind/function_names.h"
 #include "shim/unwind/go.h"
@@ -88,6 +91,7 @@ static void at_exit(int status, void *unused) {
         return;
     lock();
     track_exit(&model, guard.thread, status);
+    status_file_close(&model, status);
     say_closing_line();
     bool failed = model.found[SEVERITY_ERROR];
     if (local.saw_error && settings.on_error != ON_ERROR_CONTINUE) {
@@ -146,6 +150,7 @@ static void after_fork_in_child(void) {
     memory_abandon();
     stacks_abandon_tables(&stacks);
     log_file_abandon();
+    status_file_abandon();
     if (reset_in_child)
         reset_in_child();
     unwind_resume(true);
@@ -166,6 +171,7 @@ static void at_thread_exit(void *value) {
     struct thread_info who = guard_thread_info();
     lock();
     local.self->who = who;
+    status_thread_end(local.self);
     track_thread_end(&model, local.self, clock_now());
     local.self = NULL;
     guard_end_locked(&guard);
@@ -197,6 +203,7 @@ static void open_session(bool go) {
                                            on_error, clock_now};
     static const struct log_sink sink = {log_file_write, output_say};
     struct timespec start = clock_start();
+    rough_clock_start(&start);
     if (model.options) /* the parent's; its records stay as they are, shared with it */
         memset(&model, 0, sizeof model);
     model_init(&model, &settings, &stacks, &host, &sink, log_buffer);
@@ -209,6 +216,7 @@ static void open_session(bool go) {
     settings_load_suppressions(&model);
     log_file_open(&model.log);
     header_write(&model, &start, from_parent.forked);
+    status_file_open(&model);
 }
 
 static void session_start(void) {
@@ -230,8 +238,10 @@ static struct thread *add_thread(void) {
     struct thread_info who = guard_thread_info();
     lock();
     struct thread *thread = thread_begin(&model, &who);
-    if (thread)
+    if (thread) {
         RELAXED_STORE(thread->label, current_label());
+        status_thread_begin(&model, thread);
+    }
     unlock();
     if (thread && has_exit_key)
         pthread_setspecific(exit_key, thread);

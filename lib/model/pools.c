@@ -1,0 +1,60 @@
+#include "lib/model/pools.h"
+
+struct pool *pool_find(const struct model *model, uintptr_t handle) {
+    struct pool *pool = model->holdings && handle ? model->holdings->pools : NULL;
+    while (pool && pool->handle != handle)
+        pool = pool->next;
+    return pool;
+}
+
+struct pool *pool_add(struct model *model, uintptr_t handle, unsigned place) {
+    struct holdings *holdings = holdings_of(model);
+    if (!holdings || (!holdings->unused_pools &&
+                      !(holdings->unused_pools = memory_get(sizeof *holdings->pools))))
+        return NULL;
+    uint32_t owner = FIRST_POOL_OWNER | ++holdings->last_pool;
+    struct holder *spare = holder_for(
+        model, &(struct taking){.kind = MEMORY_POOL_SPARE, .place = place, .owner = owner});
+    if (!spare)
+        return NULL;
+    struct pool *pool = holdings->unused_pools;
+    holdings->unused_pools = pool->next;
+    *pool = (struct pool){.handle = handle, .owner = owner, .place = place, .spare = spare};
+    LL_PREPEND(holdings->pools, pool);
+    return pool;
+}
+
+static void forget(struct holdings *holdings, struct pool *pool, int64_t time) {
+    holdings_end_owner(holdings, pool->owner, time);
+    LL_DELETE(holdings->pools, pool);
+    LL_PREPEND(holdings->unused_pools, pool);
+}
+
+/* A pool also grows when its spare memory is in pieces, or belongs to another stream. */
+void pool_take(struct holdings *holdings, struct pool *pool, int64_t size, int64_t time) {
+    int64_t spare = pool->spare->now->bytes;
+    holder_change(holdings, pool->spare, size < spare ? -size : -spare, 0, time);
+    pool->used += size;
+    pool->changed = true;
+    pool->unsure |= size > spare || time != pool->asked_at;
+}
+
+void pool_give(struct holdings *holdings, struct pool *pool, int64_t size, int64_t time) {
+    pool->used -= size;
+    pool->changed = true;
+    holder_change(holdings, pool->spare, size, 0, time);
+    if (!pool->handle && !pool->used)
+        forget(holdings, pool, time);
+}
+
+void pool_set_reserved(struct holdings *holdings, struct pool *pool, int64_t bytes, int64_t time) {
+    int64_t spare = bytes > pool->used ? bytes - pool->used : 0;
+    if (spare != pool->spare->now->bytes)
+        holder_change(holdings, pool->spare, spare - pool->spare->now->bytes, 0, time);
+}
+
+void pool_destroy(struct holdings *holdings, struct pool *pool, int64_t time) {
+    pool->handle = 0;
+    if (!pool->used)
+        forget(holdings, pool, time);
+}

@@ -1,0 +1,18 @@
+/* What we ask the driver about memory. None of it changes anything, or breaks a stream capture.
+ * In the guard, without the lock. */
+#pragma once
+
+#include "lib/common/status_file.h"
+
+#include <stdbool.h>
+
+/* All zeros if the driver does not say. */
+void query_uuid(int ordinal, unsigned char uuid[UUID_SIZE]);
+
+/* Of the current context's GPU. */
+bool query_free_memory(int64_t *available, int64_t *total);
+
+/* The pool that an allocation came from, or 0, and the place of its memory. */
+uintptr_t query_pool_of(uintptr_t address, unsigned *place);
+int64_t query_pool_reserved(uintptr_t pool); /* or negative */
+bool query_stream_is_capturing(uintptr_t stream);

@@ -1,0 +1,148 @@
+#include "shim/wrap/pools.h"
+
+#include "lib/model/allocations.h"
+#include "lib/model/pools.h"
+#include "lib/model/shadow_stack.h"
+#include "shim/driver/memory_queries.h"
+#include "shim/host/rough_clock.h"
+#include "shim/session/session.h"
+
+#include <sched.h>
+
+enum {
+    MOST_POOLS_ASKED = 32
+};
+
+/* Spares the waits of a program that has no pool the lock. */
+static _Atomic bool any_pool;
+
+/* Under the lock. From here until `ask` has ended, the handle stays sound. */
+static uintptr_t begin_asking(struct pool *pool, int64_t time) {
+    pool->unsure = false;
+    pool->asked_at = time;
+    atomic_fetch_add(&pool->askers, 1);
+    return pool->handle;
+}
+
+static void ask(struct pool *pool, uintptr_t handle, int64_t time) {
+    struct guard guard;
+    bool guarded = guard_begin(&guard);
+    int64_t reserved = guarded ? query_pool_reserved(handle) : UNKNOWN;
+    lock();
+    if (reserved >= 0)
+        pool_set_reserved(model.holdings, pool, reserved, time);
+    atomic_fetch_sub(&pool->askers, 1);
+    unlock();
+    if (guarded)
+        guard_end(&guard);
+}
+
+static bool names_pool(const struct wrapped_call *wrapped) {
+    return wrapped->entry == ENTRY_cuMemAllocFromPoolAsync ||
+           wrapped->entry == ENTRY_cuMemAllocFromPoolAsync_ptsz;
+}
+
+/* In a capture the call only adds a node to a graph. The legacy stream cannot be captured. */
+static bool is_captured(const struct wrapped_call *wrapped) {
+    uintptr_t stream = wrapped->arguments[names_pool(wrapped) ? 3 : 2];
+    if (!stream && (wrapped->call->flags & CALL_PER_THREAD))
+        stream = LAST_DEFAULT_STREAM;
+    struct guard guard;
+    if (LIKELY(!RELAXED_LOAD(model.follows[FOLLOWER_capture])) || stream < LAST_DEFAULT_STREAM ||
+        !guard_begin(&guard))
+        return false;
+    bool captured = query_stream_is_capturing(stream);
+    guard_end(&guard);
+    return captured;
+}
+
+/* Entered and left under the lock, which it lets go of meanwhile. */
+static struct pool *find_route(struct pool_route *route, uint64_t key, uintptr_t address) {
+    unlock();
+    struct guard guard;
+    unsigned place = 0;
+    uintptr_t handle = 0;
+    if (guard_begin(&guard)) {
+        handle = query_pool_of(address, &place);
+        guard_end(&guard);
+    }
+    lock();
+    struct pool *pool = pool_find(&model, handle);
+    if (!pool && (!handle || !(pool = pool_add(&model, handle, place))))
+        return NULL;
+    RELAXED_STORE(any_pool, true);
+    *route = (struct pool_route){key, model.holdings->pool_epoch, pool};
+    return pool;
+}
+
+unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taking) {
+    struct thread *thread = wrapped->thread;
+    uintptr_t address = *(const uintptr_t *)wrapped->arguments[0];
+    if (!address || is_captured(wrapped))
+        return PLACE_COUNT;
+    /* The third argument is the pool, or else the stream whose GPU has a current one. */
+    uint64_t key = hash_mix(hash_mix(0, wrapped->arguments[2]),
+                            entry_context(RELAXED_LOAD(thread_top(thread)->bound)));
+    struct pool_route *route = &thread->status.routes[(key >> 32) % POOL_ROUTES];
+    lock();
+    bool known = route->pool && route->key == key && route->epoch == model.holdings->pool_epoch;
+    struct pool *pool = LIKELY(known) ? route->pool : find_route(route, key, address);
+    if (!pool) {
+        unlock();
+        return PLACE_COUNT;
+    }
+    taking->pool = pool;
+    taking->owner = pool->owner;
+    taking->place = pool->place;
+    allocation_add(&model, address, taking);
+    uintptr_t handle = pool->unsure ? begin_asking(pool, taking->time) : 0;
+    unlock();
+    if (handle)
+        ask(pool, handle, taking->time);
+    return taking->place;
+}
+
+/* A default pool refuses to be destroyed, and must then be found again. */
+void pools_before_destroy(uintptr_t handle) {
+    lock();
+    struct pool *pool;
+    while ((pool = pool_find(&model, handle)) && atomic_load(&pool->askers)) {
+        unlock();
+        sched_yield();
+        lock();
+    }
+    if (pool) {
+        model.holdings->pool_epoch++;
+        pool_destroy(model.holdings, pool, clock_roughly());
+    }
+    unlock();
+}
+
+void pools_rerouted(void) {
+    lock();
+    if (model.holdings)
+        model.holdings->pool_epoch++;
+    unlock();
+}
+
+void pools_may_have_shrunk(bool surely) {
+    if (LIKELY(!RELAXED_LOAD(any_pool)))
+        return;
+    struct pool *pools[MOST_POOLS_ASKED];
+    uintptr_t handles[MOST_POOLS_ASKED];
+    unsigned count = 0;
+    int64_t time = clock_roughly();
+    lock();
+    for (struct pool *pool = model.holdings ? model.holdings->pools : NULL;
+         pool && count < MOST_POOLS_ASKED; pool = pool->next) {
+        bool spare = pool->spare->now->bytes && (surely || pool->asked_at != time);
+        if (!pool->handle || !(pool->changed || spare))
+            continue;
+        pool->changed = false;
+        handles[count] = begin_asking(pool, time);
+        pools[count++] = pool;
+    }
+    unlock();
+    for (unsigned i = 0; i < count; i++)
+        ask(pools[i], handles[i], time);
+}
