@@ -37,6 +37,7 @@ static void add_job(struct log *log, const struct placement *place) {
     log_number_or_null(log, "rank", place->rank, place->rank != UNKNOWN);
     log_number_or_null(log, "local_rank", place->local_rank, place->local_rank != UNKNOWN);
     log_number_or_null(log, "world_size", place->world_size, place->world_size != UNKNOWN);
+    log_flag(log, "local_rank_rule", settings.devices_local_rank);
     log_string(log, "launcher", place->launcher);
     log_string(log, "job", or_null(startup.job.name));
     log_string(log, "task", or_null(startup.job.task));

@@ -56,15 +56,18 @@ static bool find_place_in_roll(void) {
            marker_path(&file.marker, startup.roll, LOGGED_SUFFIX, scratch, sizeof scratch);
 }
 
-static void mark_unlogged(const char *reason) {
-    const char *const folders[] = {settings.dir, startup.roll};
+static bool leave_marker(const char *folder) {
+    return *folder && marker_path(&file.marker, folder, UNLOGGED_SUFFIX, scratch, sizeof scratch) &&
+           marker_make(scratch);
+}
+
+/* Returns whether `ctxsan run` will find it. */
+static bool mark_unlogged(const char *reason) {
     if (find_place_in_roll())
         unlink(scratch);
     snprintf(file.marker.reason, sizeof file.marker.reason, "%s", reason);
-    for (size_t i = 0; i < sizeof folders / sizeof *folders; i++)
-        if (*folders[i] &&
-            marker_path(&file.marker, folders[i], UNLOGGED_SUFFIX, scratch, sizeof scratch))
-            marker_make(scratch);
+    leave_marker(settings.dir);
+    return leave_marker(startup.roll);
 }
 
 /* For when the log cannot take even the record of a loss. */
@@ -135,11 +138,12 @@ static void hold_lock(void) {
 }
 
 void log_file_give_up(struct log *log, const char *reason) {
-    output_complain(settings.dir, "cannot write a log here: %s; findings go to stderr only",
-                    reason);
+    if (!mark_unlogged(
+            reason)) /* else the report says it, and the program's stderr stays its own */
+        output_complain(settings.dir, "cannot write a log here: %s; findings go to stderr only",
+                        reason);
     if (file.exists) /* a file with no header is no log */
         unlink(file.path);
-    mark_unlogged(reason);
     log_file_abandon();
     log->unwanted = true;
 }

@@ -10,7 +10,8 @@
 void settings_complain(void) {
     for (const char *line = settings_complaints(), *end; (end = strchr(line, '\n')); line = end + 1)
         output_complain(NULL, "%.*s (ignored)", (int)(end - line), line);
-    if (settings.devices_local_rank && launcher_placement().local_rank == UNKNOWN)
+    /* Under `ctxsan run` the report says it, once for all the helper processes. */
+    if (settings.devices_local_rank && !*startup.roll && launcher_placement().local_rank == UNKNOWN)
         output_complain("CTXSAN_DEVICES",
                         "no launcher has given this process a local rank (ignored)");
 }

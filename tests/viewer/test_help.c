@@ -31,7 +31,8 @@ Test(help, the_page_of_checks_is_current) {
 
 Test(help, every_flag_is_in_the_help_the_man_page_and_the_docs) {
     expect_exactly(
-        "{ ctxsan run --help; ctxsan report --help; } >help; sed 's/\\\\-/-/g' \"$MAN_PAGE\" >man; "
+        "for c in run report status; do ctxsan $c --help; done >help; sed 's/\\\\-/-/g' "
+        "\"$MAN_PAGE\" >man; "
         "cat \"$ROOT/docs/reports.md\" >docs; for flag in $(grep -hE '^(FLAG|OPTION)' "
         "\"$ROOT\"/{tools/ctxsan/commands/flags,lib/common/options}.def | cut -d'\"' -f2); do "
         "grep -L -e \"--$flag\" help man $(grep -qF \\\"$flag\\\" "
@@ -51,11 +52,42 @@ Test(help, usage) {
     expect_exactly("ctxsan --version", "ctxsan " CTXSAN_VERSION);
     expect_output("ctxsan --help", 0, "ctxsan doctor", "Exit status");
     expect_output("ctxsan", 2, "Usage");
-    expect_output("ctxsan ./app", 2, "\"./app\" is not a command");
+    expect_output("ctxsan ./app", 2, "\"./app\" is not a command", "ctxsan run -- ./app");
+    expect_output("ctxsan sh -c 'exit 1'", 2, "ctxsan run -- sh -c 'exit 1'");
+    expect_output("ctxsan --notes ./app", 2, "ctxsan run --notes ./app");
+    expect_output("ctxsan reprot", 2, "see `ctxsan --help`");
+    expect_output("ctxsan status --help", 0, "--watch", "text (default) or json");
+    expect_output("ctxsan status --format html", 2, "not one of text, json");
     expect_output("ctxsan explain", 0, "green-unconverted");
     expect_output("ctxsan explain leaks", 2, "\"leaks\" is not a check");
     expect_output("ctxsan report --context two", 2, "not a whole number");
     given("test \"$(ctxsan --print-preload)\" -ef \"$STAGE/lib/libctxsan.so\"");
+}
+
+Test(help, an_error_is_explained_by_number_or_by_either_name) {
+    expect_output("ctxsan explain 709", 0, "CUDA_ERROR_CONTEXT_IS_DESTROYED",
+                  "cudaErrorContextIsDestroyed", "use-after-destroy", "destroy-while-current");
+    expect_exactly("for word in 400 CUDA_ERROR_INVALID_HANDLE cudaErrorInvalidResourceHandle "
+                   "invalid_handle 'invalid resource handle'; do ctxsan explain \"$word\" | cksum; "
+                   "done | uniq | wc -l",
+                   "1");
+    expect_output("ctxsan explain cudaErrorAssert", 0, "710: ", "context-killed");
+    expect_output("ctxsan explain 218", 0, "unexplained-failure");
+    expect_output("ctxsan explain 9", 0, "cudaErrorInvalidConfiguration", "Only the runtime");
+    expect_output("ctxsan explain 600", 0, "not a failure");
+    expect_output("ctxsan explain out-of-memory", 0, "out-of-memory: ");
+    expect_exactly("for word in 7090 -709 709x '' cudaError; do ctxsan explain \"$word\" "
+                   "2>/dev/null; echo $?; done | sort -u",
+                   "2");
+}
+
+Test(help, the_page_of_symptoms_has_each_error_that_a_check_explains) {
+    expect_exactly("cd \"$ROOT\"; sed -n 's/^CAUSE(\\([A-Z_]*\\), \\([A-Z_]*\\),.*/\\1 \\2/p' "
+                   "tools/ctxsan/commands/error_causes.def | while read -r result check; do "
+                   "number=$(ctxsan explain CUDA_ERROR_$result | head -1 | cut -d: -f1); "
+                   "grep -E \"^\\| ([0-9]+, )*$number[ ,]\" docs/symptoms.md | "
+                   "grep -qi -- \"${check//_/-}\" || echo $number $check; done",
+                   "");
 }
 
 Test(help, doctor_on_a_working_machine) {
@@ -66,7 +98,15 @@ Test(help, doctor_on_a_working_machine) {
                   "also preloaded: libm.so.6");
 }
 
+Test(help, doctor_knows_the_options_and_the_job) {
+    expect_output("CTXSAN_FAULTS=exact RANK=3 LOCAL_RANK=1 WORLD_SIZE=8 ctxsan doctor", 0,
+                  "dump core", "torch: rank 3, local rank 1, world size 8", "libnvidia-ml.so.1");
+    expect_output("CTXSAN_DEVICES=local-rank ctxsan doctor", 0, "only where there is a local rank");
+    expect_output("CTXSAN_CUPTI=auto ctxsan doctor", 0, "the stand-in CUPTI");
+}
+
 Test(help, doctor_names_what_is_wrong) {
+    expect_output("CTXSAN_DIR=/dev/null ctxsan doctor", 1, "problem  logs", "not a folder");
     expect_output("CTXSAN_TYPO=1 ctxsan doctor", 1, "problem  variables", "CTXSAN_TYPO");
     expect_output("CUDA_VISIBLE_DEVICES= ctxsan doctor", 1, "problem  driver", "cuInit failed");
     expect_output("echo junk >libcuda.so.1; LD_LIBRARY_PATH=$PWD ctxsan doctor", 1,

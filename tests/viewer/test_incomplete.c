@@ -106,6 +106,13 @@ Test(incomplete, a_closed_stderr_leaves_the_status_alone) {
     expect_exactly("ctxsan run test ! -e /proc/self/fd/2 2>&-; echo $?", "3");
 }
 
+Test(incomplete, a_healthy_childs_stderr_stays_empty) {
+    expect_exactly("unset CTXSAN_VERBOSITY; ctxsan run --devices local-rank sh -c './hindered 2>a; "
+                   "./hindered descriptors 2>b' 2>/dev/null; "
+                   "LD_PRELOAD=$(ctxsan --print-preload) ./hindered 2>c; cat a b c",
+                   "");
+}
+
 Test(incomplete, nothing_is_left_behind_but_small_logs) {
     expect_exactly("mkdir tmp; TMPDIR=$PWD/tmp ctxsan run ./hindered 2>/dev/null; ls -A tmp", "");
     expect_exactly("stat -c '%b * %B - %s < 4096 + 1024' ctxsan-reports/*.jsonl | "

@@ -46,7 +46,7 @@ Test(jobs, a_batch_script_breaks_no_rule_of_local_ranks) {
                   "d.cuDevicePrimaryCtxRetain(c.byref(c.c_void_p()), 1)' | "
                   "SLURM_JOB_ID=77 SLURM_PROCID=0 SLURM_LOCALID=0 "
                   "ctxsan run --devices local-rank python3 -",
-                  0, "0 errors");
+                  0, "0 errors", "CTXSAN_DEVICES was not checked");
 }
 
 Test(jobs, missing_ranks_are_counted_and_fail_only_on_request) {

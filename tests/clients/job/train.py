@@ -24,7 +24,7 @@ def train(device):
     assert cuda.cuMemFree_v2(batch) == 0
 
 
-local_rank = int(os.environ["OMPI_COMM_WORLD_LOCAL_RANK"])
+local_rank = int(os.environ.get("OMPI_COMM_WORLD_LOCAL_RANK") or os.environ["MPI_LOCALRANKID"])
 assert cuda.cuInit(0) == 0
 watchdog = threading.Thread(target=watch_memory, args=[local_rank if "--fixed" in sys.argv else 0])
 watchdog.start()

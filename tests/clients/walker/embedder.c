@@ -11,7 +11,7 @@ static void count_frame(void *user, const struct python_frame *frame) {
 
 static void look(const char *stage) {
     /* The position is asked first, as the shim's cache of stacks does. */
-    int frames = python_position() != 0;
+    int frames = python_position(64) != 0;
     bool found = python_find()->supported;
     python_walk(1, count_frame, &frames);
     printf("%s: %s %d\n", stage, found ? "found" : "none", frames);

@@ -36,7 +36,7 @@ EXPORT bool probe_supported(void) {
 
 EXPORT uintptr_t probe_position(void) {
     python_find();
-    return python_position();
+    return python_position(64);
 }
 
 EXPORT void probe_print(void) {
@@ -51,7 +51,7 @@ EXPORT void probe_walk_for_ever(void) {
     for (;;) {
         char buffer[8192];
         probe_walk(buffer, sizeof buffer, 64);
-        python_position();
+        python_position(64);
     }
 }
 

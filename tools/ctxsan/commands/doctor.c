@@ -1,17 +1,21 @@
 /* `ctxsan doctor`: a table of self-checks, most of them judged from one real run under the shim. */
 #include "tools/ctxsan/commands/commands.h"
 
+#include "lib/common/environment.h"
+#include "lib/common/launchers.h"
 #include "tools/ctxsan/commands/launch.h"
 #include "tools/ctxsan/commands/load.h"
+#include "tools/ctxsan/commands/preflight.h"
 #include "tools/ctxsan/commands/preload.h"
 #include "tools/ctxsan/commands/probe.h"
+#include "tools/ctxsan/commands/scratch.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/status.h"
 
+#include <dlfcn.h>
 #include <fcntl.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -32,6 +36,7 @@ struct diagnosis {
 struct examination {
     const char *program;
     const char *shim;
+    struct options options;
     const char *preloads;       /* LD_PRELOAD as the user has it */
     const char *driver;         /* what the probe wrote of the driver */
     int probe_status;           /* an enum probe_status, or UNKNOWN if it crashed */
@@ -55,12 +60,51 @@ static void keep_complaint(const char *line) {
 }
 
 static struct diagnosis check_variables(const struct examination *exam) {
-    (void)exam;
-    struct options options;
-    options_init(&options);
-    if (options_read(&options, environ, keep_complaint))
+    if (first_complaint)
         return (struct diagnosis){HEALTH_BAD, first_complaint, "`ctxsan run --help` lists them"};
-    return (struct diagnosis){HEALTH_GOOD, pool_format("logs go to %s", options.dir), NULL};
+    if (exam->options.faults == FAULTS_EXACT)
+        return (struct diagnosis){HEALTH_DOUBTFUL,
+                                  "CTXSAN_FAULTS=exact has the driver dump core at a GPU fault",
+                                  "that changes the program; unset it once the fault is found"};
+    return (struct diagnosis){HEALTH_GOOD, "no CTXSAN_ variable is wrong", NULL};
+}
+
+static struct diagnosis check_logs(const struct examination *exam) {
+    const char *problem = log_folder_problem(exam->options.dir);
+    if (problem)
+        return (struct diagnosis){HEALTH_BAD, problem, "name another with --dir or CTXSAN_DIR"};
+    return (struct diagnosis){HEALTH_GOOD, pool_format("logs go to %s", exam->options.dir), NULL};
+}
+
+static const char *number_or_not(int number) {
+    return number < 0 ? "unknown" : pool_format("%d", number);
+}
+
+static struct diagnosis check_job(const struct examination *exam) {
+    struct placement place = launcher_placement();
+    struct job job;
+    launcher_job(&job);
+    const char *text =
+        place.launcher
+            ? pool_format("%s: rank %s, local rank %s, world size %s%s%s", place.launcher,
+                          number_or_not(place.rank), number_or_not(place.local_rank),
+                          number_or_not(place.world_size), *job.name ? ", job " : "", job.name)
+            : "not started as a rank of a job";
+    if (exam->options.devices_local_rank && place.local_rank < 0)
+        return (struct diagnosis){
+            HEALTH_DOUBTFUL, text,
+            "CTXSAN_DEVICES=local-rank holds only where there is a local rank"};
+    return (struct diagnosis){place.launcher ? HEALTH_GOOD : HEALTH_SKIPPED, text, NULL};
+}
+
+static struct diagnosis check_nvml(const struct examination *exam) {
+    (void)exam;
+    void *library = dlopen("libnvidia-ml.so.1", RTLD_LAZY);
+    if (!library)
+        return (struct diagnosis){HEALTH_DOUBTFUL, "libnvidia-ml.so.1 was not found",
+                                  "`ctxsan status` works, but cannot show a process's real total"};
+    dlclose(library);
+    return (struct diagnosis){HEALTH_GOOD, "libnvidia-ml.so.1 is there for `ctxsan status`", NULL};
 }
 
 static struct diagnosis check_preloads(const struct examination *exam) {
@@ -117,8 +161,11 @@ static struct diagnosis check_cupti(const struct examination *exam) {
             "reports show the driver's IDs; CTXSAN_CUPTI can name a libcupti.so"};
     return (struct diagnosis){
         HEALTH_GOOD,
-        pool_format("version %d, %s", process->cupti.version,
-                    process->cupti.path ? process->cupti.path : "path unknown"),
+        pool_format("version %d, %s%s", process->cupti.version,
+                    process->cupti.path ? process->cupti.path : "path unknown",
+                    exam->options.cupti_eager || *exam->options.cupti_path
+                        ? ""
+                        : "; loaded only at an error or a leak"),
         NULL};
 }
 
@@ -136,35 +183,39 @@ static const struct {
     const char *name;
     struct diagnosis (*check)(const struct examination *exam);
 } self_checks[] = {
-    {"shim", check_shim},       {"variables", check_variables},       {"preloads", check_preloads},
-    {"driver", check_driver},   {"interception", check_interception}, {"CUPTI", check_cupti},
+    {"shim", check_shim},
+    {"variables", check_variables},
+    {"logs", check_logs},
+    {"job", check_job},
+    {"preloads", check_preloads},
+    {"driver", check_driver},
+    {"interception", check_interception},
+    {"CUPTI", check_cupti},
+    {"NVML", check_nvml},
     {"program", check_program},
 };
 
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    return remove(path);
-}
-
 /* The user's rules and exit codes are for their program, and would upset the probe. */
-static void isolate_probe(const char *folder) {
+static void isolate_probe(const struct options *options, const char *folder) {
     for (enum option_id id = 0; id < OPTION_COUNT; id++)
         if (id != OPTION_CUPTI)
             unsetenv(option_table[id].variable);
+    if (!options->cupti_off && !*options->cupti_path) /* a healthy probe would never load it */
+        setenv(option_table[OPTION_CUPTI].variable, "eager", true);
+    setenv(option_table[OPTION_RUN].variable, "doctor", true);
+    unsetenv(ROLL_VARIABLE);
     setenv(option_table[OPTION_DIR].variable, folder, true);
     setenv(option_table[OPTION_VERBOSITY].variable, "quiet", true);
 }
 
 static void run_probe(struct examination *exam) {
-    const char *temporary = getenv("TMPDIR");
-    char *folder =
-        pool_format("%s/ctxsan-doctor-XXXXXX", temporary && *temporary ? temporary : "/tmp");
-    if (!mkdtemp(folder) || !preload_shim()) {
-        complain("cannot try the shim out in %s", folder);
+    const char *folder = scratch_folder();
+    if (!folder || !preload_shim()) {
+        complain("cannot try the shim out%s", folder ? "" : ": there is no temporary folder");
         exam->shim = NULL;
         return;
     }
-    isolate_probe(folder);
+    isolate_probe(&exam->options, folder);
     char *answer = pool_format("%s/driver", folder);
     struct outcome outcome =
         launch((char *[]){"/proc/self/exe", "doctor", "--probe", answer, NULL});
@@ -179,7 +230,6 @@ static void run_probe(struct examination *exam) {
     snprintf(request->options.dir, sizeof request->options.dir, "%s", folder);
     const struct report *report = report_load(request);
     exam->seen = report ? report->first : NULL;
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
 }
 
 static bool print_diagnosis(const struct printer *out, const char *name, struct diagnosis found) {
@@ -213,6 +263,8 @@ int command_doctor(int count, char **arguments) {
                                .shim = shim_path(),
                                .preloads = intern(getenv("LD_PRELOAD")),
                                .probe_status = UNKNOWN};
+    options_init(&exam.options);
+    options_read(&exam.options, environ, keep_complaint);
     bool healthy = true;
     for (size_t i = 0; i < COUNT_OF(self_checks); i++) {
         /* The probe changes the environment, so it waits for the checks that read it. */

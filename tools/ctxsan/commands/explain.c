@@ -1,6 +1,7 @@
 /* `ctxsan explain`. The texts are Markdown, and together they are docs/checks.md. */
 #include "tools/ctxsan/commands/commands.h"
 
+#include "tools/ctxsan/commands/explain_error.h"
 #include "tools/ctxsan/report/check_texts.h"
 #include "tools/ctxsan/util/embed.h"
 #include "tools/ctxsan/util/files.h"
@@ -54,8 +55,9 @@ int command_explain(int count, char **arguments) {
         print_manual();
     } else if (count == 2 && check_from_name(arguments[1], &check)) {
         print_check(&out, check);
-    } else {
-        complain("\"%s\" is not a check; `ctxsan explain` lists them", arguments[count - 1]);
+    } else if (count > 2 || !explain_error(&out, arguments[1])) {
+        complain("\"%s\" is not a check or a CUDA error; `ctxsan explain` lists the checks",
+                 arguments[count - 1]);
         return STATUS_BAD_INPUT;
     }
     return STATUS_CLEAN;

@@ -34,7 +34,8 @@ void print_overview(FILE *file) {
     print_line(&out, STYLE_BOLD, "ctxsan --print-preload | --version | --help");
     fputs("    Print the library's path for LD_PRELOAD, the version, or this text.\n\n"
           "`ctxsan COMMAND --help` lists a command's flags.\n"
-          "Exit status: 0 clean, 1 findings, 2 bad usage or input, 3 no process called CUDA.\n"
+          "Exit status: 0 clean, 1 findings, 2 bad usage or input,\n"
+          "3 no process called CUDA, or the run was not fully seen.\n"
           "`run` exits with the program's status if that is not 0.\n",
           file);
 }

@@ -41,13 +41,18 @@ static bool check_rereadable(const char *path) {
            complain("%s is a pipe, and it must be read more than once; save it to a file", path);
 }
 
-static bool check_log_folder(const char *folder) {
+const char *log_folder_problem(const char *folder) {
     struct stat status;
     if (!stat(folder, &status) && !S_ISDIR(status.st_mode))
-        return complain("cannot write logs to %s: it is not a folder", folder);
-    return is_writable(folder, true) ||
-           complain("cannot write logs to %s: %s; choose another with --dir", folder,
-                    strerror(errno));
+        return pool_format("cannot write logs to %s: it is not a folder", folder);
+    return is_writable(folder, true)
+               ? NULL
+               : pool_format("cannot write logs to %s: %s", folder, strerror(errno));
+}
+
+static bool check_log_folder(const char *folder) {
+    const char *problem = log_folder_problem(folder);
+    return !problem || complain("%s; choose another with --dir", problem);
 }
 
 static bool check_output(const struct request *request) {

@@ -6,3 +6,6 @@
 
 bool preflight_run(const struct request *request);
 bool preflight_report(const struct request *request);
+
+/* Silently. NULL if logs can be written there. */
+const char *log_folder_problem(const char *folder);

@@ -2,43 +2,25 @@
 
 #include "lib/common/environment.h"
 #include "lib/common/markers.h"
+#include "tools/ctxsan/commands/scratch.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/pool.h"
 
 #include <dirent.h>
 #include <errno.h>
-#include <ftw.h>
 #include <stdlib.h>
 #include <unistd.h>
-
-static int remove_entry(const char *path, const struct stat *status, int type, struct FTW *walk) {
-    (void)status, (void)type, (void)walk;
-    remove(path);
-    return 0;
-}
-
-static void remove_folder(void *folder) {
-    nftw(folder, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
-}
 
 /* A worker that has become another user must be able to write there. Only those who are told the
  * inner folder's name can find it. */
 void roll_open(struct request *request) {
-    const char *const parents[] = {getenv("TMPDIR"), "/tmp", "/dev/shm"};
     unsetenv(ROLL_VARIABLE);
-    for (size_t i = 0; i < COUNT_OF(parents) && !request->roll; i++) {
-        if (!parents[i] || *parents[i] != '/')
-            continue;
-        char *outer = pool_format("%s/ctxsan-XXXXXX", parents[i]);
-        if (!mkdtemp(outer))
-            continue;
-        pool_on_release(remove_folder, outer);
-        char *inner = pool_format("%s/XXXXXX", outer);
-        if (mkdtemp(inner) && !chmod(outer, 0711) && !chmod(inner, 01733))
-            request->roll = inner;
-    }
-    if (request->roll)
-        setenv(ROLL_VARIABLE, request->roll, true);
+    const char *outer = scratch_folder();
+    char *inner = outer ? pool_format("%s/XXXXXX", outer) : NULL;
+    if (!inner || !mkdtemp(inner) || chmod(outer, 0711) || chmod(inner, 01733))
+        return;
+    request->roll = inner;
+    setenv(ROLL_VARIABLE, inner, true);
 }
 
 /* A process that was given a folder of its own is not the run's to answer for. */

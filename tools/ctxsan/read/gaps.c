@@ -78,8 +78,13 @@ void coverage_measure(struct report *report) {
                        pool_format("%s could not log (%s)",
                                    describe_count(coverage->unlogged, "process", "processes"),
                                    coverage->unlogged_reason));
-    for (size_t i = 0; i < report->processes.count; i++)
-        coverage->lossy += report->processes.items[i]->lost_records;
+    for (size_t i = 0; i < report->processes.count; i++) {
+        const struct process *process = report->processes.items[i];
+        coverage->lossy += process->lost_records;
+        if (process->setup.local_rank_rule && process->local_rank == UNKNOWN)
+            report_caveat(report, process,
+                          "no launcher gave a local rank, so CTXSAN_DEVICES was not checked");
+    }
     if (coverage->lossy)
         add_to_summary(coverage,
                        report->processes.count == 1

@@ -36,6 +36,7 @@ static struct setup read_setup(const cJSON *header) {
                           .boot = field_text(header, "boot"),
                           .inode = field_hex(header, "inode"),
                           .world_size = field_int(header, "world_size"),
+                          .local_rank_rule = field_flag(header, "local_rank_rule"),
                           .log_version = field_int(header, "version")};
     for (enum faults faults = FAULTS_OFF; faults <= FAULTS_EXACT; faults++)
         if (field_text(header, "faults") == intern(faults_names[faults]))

@@ -12,6 +12,7 @@ struct setup {
     uint64_t inode;         /* of the log as it was written */
     bool out_of_sight; /* with ENDING_RUNNING: it is on another machine, and may have been killed */
     int world_size;
+    bool local_rank_rule; /* CTXSAN_DEVICES was local-rank */
     int log_version;
     enum faults faults; /* FAULTS_OFF in a log of version 1 */
 };
