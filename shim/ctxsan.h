@@ -88,6 +88,9 @@ CTXSAN_FUNCTION_(void, ctxsan_ignore_pop, (void), function(), return)
  * are known only at exit, and suppressed findings are left out. */
 CTXSAN_FUNCTION_(unsigned long, ctxsan_finding_count, (void), return function(), return 0)
 
+/* A count that grows with each call that raises or repeats a finding, be it only a note. */
+CTXSAN_FUNCTION_(unsigned long, ctxsan_faulty_calls, (void), return function(), return 0)
+
 /* How many stream captures have begun and not ended. */
 CTXSAN_FUNCTION_(unsigned, ctxsan_open_captures, (void), return function(), return 0)
 

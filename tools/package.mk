@@ -1,15 +1,23 @@
-# Installing, and the packages: a relocatable tarball, and a wheel with the same files.
+# Installing, and the packages: a relocatable tarball, and a wheel that adds the Python package.
 PREFIX ?= /usr/local
 INSTALL_ROOT = $(DESTDIR)$(PREFIX)
-INSTALLED_FILES := bin/ctxsan lib/libctxsan.so share/man/man1/ctxsan.1
+INSTALLED_FILES := bin/ctxsan lib/libctxsan.so include/ctxsan.h share/man/man1/ctxsan.1
 
 .PHONY: install uninstall installed-files dist dist-tree wheel
 
 installed-files: $(addprefix $(BUILD)/,$(INSTALLED_FILES))
 
+$(BUILD)/include/ctxsan.h: shim/ctxsan.h
+	install -D -m 644 $< $@
+
+$(BUILD)/launcher: tools/wheel/launcher.c
+	@mkdir -p $(@D)
+	$(CC) $(COMMON_FLAGS) $(CFLAGS) $(LDFLAGS) -s -o $@ $<
+
 install: installed-files
 	install -D -m 755 $(BUILD)/bin/ctxsan "$(INSTALL_ROOT)/bin/ctxsan"
 	install -D -m 644 $(BUILD)/lib/libctxsan.so "$(INSTALL_ROOT)/lib/libctxsan.so"
+	install -D -m 644 shim/ctxsan.h "$(INSTALL_ROOT)/include/ctxsan.h"
 	install -D -m 644 $(MAN_PAGE) "$(INSTALL_ROOT)/share/man/man1/ctxsan.1"
 
 uninstall:
@@ -42,7 +50,8 @@ dist-tree:
 	@$(DIST_FETCH)
 	rm -rf $(DIST_TREE)
 	@$(MAKE) --no-print-directory BUILD=$(DIST)/build$(GLIBC) BUNDLED_LIBRARIES=1 $(DIST_FLAGS) \
-		DESTDIR= PREFIX=$(DIST_TREE) install
+		DESTDIR= PREFIX=$(DIST_TREE) install $(DIST)/build$(GLIBC)/launcher
+	cp $(DIST)/build$(GLIBC)/launcher $(DIST)
 	tools/scripts/bundle.sh $(DIST_TREE) $(DIST_CONDA)
 
 dist: dist-tree
@@ -52,3 +61,14 @@ dist: dist-tree
 wheel: dist-tree
 	rm -f $(DIST)/*.whl
 	@python3 -B tools/wheel/backend.py $(DIST_TREE) $(DIST)
+
+# The package as links to this checkout and this build, for PYTHONPATH=build/python.
+PYTHON_PACKAGE := $(BUILD)/python
+
+.PHONY: python-package
+python-package: $(SHIM) $(CTXSAN) $(BUILD)/include/ctxsan.h
+	@rm -rf $(PYTHON_PACKAGE)
+	@install -D -t $(PYTHON_PACKAGE)/ctxsan-$(VERSION).dist-info tools/wheel/entry_points.txt
+	@printf 'Name: ctxsan\nVersion: $(VERSION)\n' > $(PYTHON_PACKAGE)/ctxsan-$(VERSION).dist-info/METADATA
+	@cp -Rs "$(CURDIR)/tools/wheel/ctxsan" $(PYTHON_PACKAGE)
+	@ln -s ../../bin ../../lib ../../include $(PYTHON_PACKAGE)/ctxsan

@@ -86,9 +86,9 @@ lint-format:
 tidy/%:
 	@clang-tidy --quiet $* -- $(COMMON_FLAGS) -fno-caret-diagnostics
 
-lint-scripts: $(MYPY)
+lint-scripts: $(MYPY) $(DEPS)/pytest/installed
 	shellcheck .ci/run $(call LINT_FILES,*.sh)
-	$(MYPY) --strict $(shell find tools -name '*.py')
+	$(MYPY) --strict --python-executable $(DEPS)/pytest/bin/python $(shell find tools -name '*.py')
 
 $(MYPY):
 	@echo "Installing into $(DEPS)/mypy with pip: mypy"

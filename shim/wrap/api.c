@@ -152,6 +152,18 @@ API unsigned long ctxsan_finding_count(void) {
     return count;
 }
 
+API unsigned long ctxsan_faulty_calls(void) {
+    struct guard guard;
+    unsigned long count = 0;
+    if (!begin(&guard))
+        return 0;
+    if (open_model()) /* a thread's record, and its count, outlive it */
+        FOR_EACH_THREAD (&model, thread)
+            count += thread->findings;
+    guard_end_locked(&guard);
+    return count;
+}
+
 API unsigned ctxsan_open_captures(void) {
     struct guard guard;
     if (!begin(&guard))

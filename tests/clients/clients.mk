@@ -15,10 +15,10 @@ CLIENT_PROGRAMS := $(WALKER_PROGRAMS) $(CLIENTS)/lender \
 	$(if $(call have_command,rustc),$(CLIENTS)/rust-guard)
 
 .PHONY: test-clients setup-clients setup-pythons
-test-clients: $(SHIM) $(CTXSAN) $(SIM) $(CLIENT_PROGRAMS)
+test-clients: $(SHIM) $(CTXSAN) $(SIM) $(CLIENT_PROGRAMS) python-package
 	$(RUN_UNITTESTS) tests/clients $(ONLY)
 
-setup-clients: setup-pythons $(DEPS)/bindings/installed
+setup-clients: setup-pythons $(DEPS)/bindings/installed $(DEPS)/pytest/installed
 
 setup-pythons:
 ifeq ($(call have_command,micromamba),)
@@ -28,10 +28,13 @@ else
 		'$(call python_spec,$(version))' &&) true
 endif
 
-$(DEPS)/bindings/installed:
-	@echo "Installing into $(@D) with pip: cuda-bindings"
+$(DEPS)/bindings/installed: PACKAGES := cuda-bindings==13.0.3
+$(DEPS)/pytest/installed: PACKAGES := pytest==9.2.0 pytest-xdist==3.9.0 ipykernel==7.4.0
+$(DEPS)/packaging/installed: PACKAGES := auditwheel==6.8.2 twine==7.0.0 uv==0.13.15
+$(patsubst %,$(DEPS)/%/installed,bindings pytest packaging):
+	@echo "Installing into $(@D) with pip: $(PACKAGES)"
 	@python3 -m venv --clear $(@D)
-	@$(@D)/bin/pip install --quiet --only-binary :all: cuda-bindings==13.0.3
+	@$(@D)/bin/pip install --quiet --only-binary :all: $(PACKAGES)
 	@touch $@
 
 $(CLIENTS)/libprobe.so: HASH_STYLE := gnu
@@ -61,5 +64,5 @@ $(CLIENTS)/rust-guard: tests/clients/rust/guard.rs | $(SIM)
 
 # Builds every package afresh, so it is no part of `make check`.
 .PHONY: test-packages
-test-packages: all $(BUILD)/demo/server
+test-packages: all $(BUILD)/demo/server $(DEPS)/pytest/installed $(DEPS)/packaging/installed
 	$(RUN_UNITTESTS) tests/clients/packages $(ONLY)

@@ -24,6 +24,7 @@ Test(invisible, exports_only_the_loaders_hooks_the_api_and_the_entry_points) {
         "ctxsan_ignore_push",
         "ctxsan_ignore_pop",
         "ctxsan_finding_count",
+        "ctxsan_faulty_calls",
         "ctxsan_open_captures",
         "ctxsan_synchronize",
         "ctxsan_flush",

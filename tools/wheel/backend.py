@@ -1,4 +1,7 @@
-"""Packs the tree of `make dist` as a wheel: a PEP 517 backend, and `backend.py TREE FOLDER`."""
+"""Packs the Python package with the tree of `make dist` inside it, as a wheel.
+
+It is a PEP 517 backend, and also runs as `backend.py TREE FOLDER`.
+"""
 
 from __future__ import annotations
 
@@ -12,7 +15,8 @@ import tempfile
 import zipfile
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parents[1]
 OLDEST_TAGGED_GLIBC = (2, 17)  # pip knows no older tag on aarch64
 
 METADATA = """\
@@ -20,10 +24,15 @@ Metadata-Version: 2.1
 Name: ctxsan
 Version: {version}
 Summary: Finds who created, switched or ended a CUDA context, in unmodified programs
+Requires-Python: >=3.9
+Description-Content-Type: text/markdown
 Classifier: Environment :: GPU :: NVIDIA CUDA
+Classifier: Framework :: Pytest
 Classifier: Operating System :: POSIX :: Linux
 Classifier: Topic :: Software Development :: Debuggers
-"""
+Classifier: Typing :: Typed
+
+{description}"""
 
 WHEEL = """\
 Wheel-Version: 1.0
@@ -43,9 +52,19 @@ def wheel_tag(tree: Path, architecture: str) -> str:
     return f"py3-none-manylinux_{major}_{minor}_{architecture}"
 
 
-def scheme_path(relative: Path) -> str:
-    """pip puts "scripts" in PREFIX/bin and "data" in PREFIX, which rebuilds the tree."""
-    return f"scripts/{relative.name}" if relative.parts[0] == "bin" else f"data/{relative}"
+def contents(tree: Path, stem: str) -> dict[str, Path]:
+    """Each name in the wheel, with its file. Installers put "scripts" and "data" under PREFIX."""
+    sources = [*sorted(HERE.glob("ctxsan/**/*.py")), HERE / "ctxsan/py.typed"]
+    names = {str(path.relative_to(HERE)): path for path in sources}
+    for path in sorted(filter(Path.is_file, tree.rglob("*"))):
+        relative = str(path.relative_to(tree))
+        if not relative.startswith("share/man/"):
+            names[f"ctxsan/{relative}"] = path
+        if relative.startswith(("share/man/", "include/")):
+            names[f"{stem}.data/data/{relative}"] = path
+    names[f"{stem}.data/scripts/ctxsan"] = tree.parent / "launcher"
+    names[f"{stem}.dist-info/entry_points.txt"] = HERE / "entry_points.txt"
+    return names
 
 
 def record_line(name: str, content: bytes) -> str:
@@ -58,12 +77,9 @@ def pack(tree: Path, folder: Path) -> str:
     _, version, _, architecture = tree.name.split("-")
     stem, tag = f"ctxsan-{version}", wheel_tag(tree, architecture)
 
-    files = {
-        f"{stem}.data/{scheme_path(path.relative_to(tree))}": path.read_bytes()
-        for path in sorted(tree.rglob("*"))
-        if path.is_file()
-    }
-    files[f"{stem}.dist-info/METADATA"] = METADATA.format(version=version).encode()
+    files = {name: path.read_bytes() for name, path in contents(tree, stem).items()}
+    metadata = METADATA.format(version=version, description=(HERE / "description.md").read_text())
+    files[f"{stem}.dist-info/METADATA"] = metadata.encode()
     files[f"{stem}.dist-info/WHEEL"] = WHEEL.format(tag=tag).encode()
     record = f"{stem}.dist-info/RECORD"
     lines = [record_line(name, content) for name, content in files.items()]
@@ -73,7 +89,8 @@ def pack(tree: Path, folder: Path) -> str:
     with zipfile.ZipFile(folder / wheel_name, "w") as wheel:
         for name, content in files.items():
             entry = zipfile.ZipInfo(name)
-            entry.external_attr = (stat.S_IFREG | (0o755 if "/scripts/" in name else 0o644)) << 16
+            is_program = name.endswith(("/scripts/ctxsan", "/bin/ctxsan"))
+            entry.external_attr = (stat.S_IFREG | (0o755 if is_program else 0o644)) << 16
             wheel.writestr(entry, content, zipfile.ZIP_DEFLATED)
     return wheel_name
 

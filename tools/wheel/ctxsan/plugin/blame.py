@@ -1,0 +1,238 @@
+"""Decides which test each finding belongs to, and which tests only suffered from it."""
+
+from __future__ import annotations
+
+import hashlib
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+from ctxsan import _shim
+from ctxsan._report import Event, Finding, Report
+from ctxsan.plugin.settings import Settings
+
+_LONGEST_TEST_LABEL = 400  # bytes; the shim takes 511, and a fixture's name follows
+_FIXTURE_LABEL = re.compile(r"(.*) \((setup|teardown) of fixture (.*)\)", re.DOTALL)
+_LEAKS = ("context-leak", "primary-leak")
+
+KILLED = "killed the CUDA context"
+RESET = "reset the device"
+LEFT_CAPTURING = "left a stream capture open"
+
+
+def label_of_test(nodeid: str) -> str:
+    text = _shim.encode(nodeid)
+    if len(text) <= _LONGEST_TEST_LABEL:
+        return text.decode()
+    start = text[: _LONGEST_TEST_LABEL - 20].decode(errors="ignore")
+    return f"{start}...#{hashlib.sha256(text).hexdigest()[:12]}"
+
+
+def label_of_fixture(nodeid: str, phase: str, name: str) -> str:
+    short = _shim.encode(name)[:80].decode(errors="ignore")
+    return f"{label_of_test(nodeid)} ({phase} of fixture {short})"
+
+
+@dataclass(eq=False)
+class Trial:
+    """One run of one test, with the fixtures that were set up or torn down for it."""
+
+    nodeid: str
+    pid: int | None = None
+    expected: Sequence[str] = ()
+    failed: bool = False  # by itself, not by our doing
+    met_fault: bool = False  # a CUDA call of its failed
+    captures_before: int = 0
+    left_capturing: bool = False
+    order: int = 0
+
+
+@dataclass(frozen=True)
+class Owner:
+    trial: Trial
+    phase: str = "call"
+    fixture: str | None = None
+
+    def __str__(self) -> str:
+        if self.fixture:
+            return f"fixture {self.fixture}, in the {self.phase} of {self.trial.nodeid}"
+        return self.trial.nodeid
+
+
+@dataclass(eq=False)
+class Charge:
+    """A fault and who made it. With no culprit, it lies outside the tests or among `suspects`."""
+
+    finding: Finding | None  # None: a capture was left open, and no call has failed of it
+    pid: int | None
+    culprit: Owner | None
+    suspects: Sequence[Owner] = ()
+    noticed_by: Sequence[Trial] = ()
+    harm: str | None = None  # what it did, if that lasts for the rest of the process
+    fails: bool = True
+    victims: list[Trial] = field(default_factory=list)
+    possible_victims: list[Trial] = field(default_factory=list)
+    aftermath: list[Finding] = field(default_factory=list)
+
+    @property
+    def check(self) -> str:
+        return self.finding.check if self.finding else "capture-broken"
+
+    @property
+    def since(self) -> int:
+        """Its place in the order of the tests; -1 before the first."""
+        owners = [self.culprit] if self.culprit else self.suspects
+        return min((owner.trial.order for owner in owners), default=-1)
+
+    def reaches(self, trial: Trial) -> bool:
+        """Whether the harm was there when that test ran."""
+        if not self.harm or trial.pid != self.pid or (self.culprit and self.culprit.trial is trial):
+            return False
+        if self.harm == LEFT_CAPTURING and not trial.captures_before:
+            return False
+        if self.culprit:
+            return trial.order > self.since
+        return bool(self.noticed_by) and trial.order >= self.noticed_by[-1].order
+
+
+@dataclass
+class Judgement:
+    charges: list[Charge]
+    unmet: list[tuple[Trial, str]]  # checks that a marker expected in vain
+
+
+class Trials:
+    """The tests in the order in which they ran."""
+
+    def __init__(self) -> None:
+        self.all: list[Trial] = []
+        self._by_label: dict[str, list[Trial]] = {}
+
+    def add(self, trial: Trial) -> Trial:
+        trial.order = len(self.all)
+        self.all.append(trial)
+        self._by_label.setdefault(label_of_test(trial.nodeid), []).append(trial)
+        return trial
+
+    def _find(self, label: str, pid: int) -> Trial | None:
+        """A test may run on several workers, or again after a failure; `pid` may be its child's."""
+        trials = self._by_label.get(label, [])
+        return next((t for t in reversed(trials) if t.pid == pid), trials[-1] if trials else None)
+
+    def owner_of(self, event: Event, pid: int) -> Owner | None:
+        for label in reversed(event.labels):
+            if trial := self._find(label, pid):
+                return Owner(trial)
+            parts = _FIXTURE_LABEL.fullmatch(label)
+            if parts and (trial := self._find(parts[1], pid)):
+                return Owner(trial, parts[2], parts[3])
+        return None
+
+
+def _in_order(owners: Iterable[Owner | None]) -> list[Owner]:
+    return sorted(dict.fromkeys(filter(None, owners)), key=lambda owner: owner.trial.order)
+
+
+def _judge_kill(charge: Charge, owners: dict[int, Owner | None], waited: bool) -> None:
+    finding = charge.finding
+    assert finding
+    launches = [owners[id(event)] for event in finding.events if event.raw.get("suspect")]
+    suspects = _in_order(launches)
+    # Launches that the history has dropped are this test's, if the one before was waited for.
+    whole = waited or not finding.raw.get("overflowed")
+    if len({owner.trial for owner in suspects}) == 1 and None not in launches and whole:
+        charge.culprit = suspects[0] if len(suspects) == 1 else Owner(suspects[0].trial)
+    else:
+        charge.culprit, charge.suspects = None, suspects
+    charge.harm = KILLED
+
+
+def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
+    owners = {id(event): trials.owner_of(event, pid) for event in finding.events}
+    involved = list(dict.fromkeys(owner.trial for owner in _in_order(owners.values())))
+    charge = Charge(finding, pid, owners.get(id(finding.cause)), noticed_by=involved)
+    if finding.check == "context-killed":
+        _judge_kill(charge, owners, waited)
+    elif finding.check == "capture-broken":
+        began = [owners[id(e)] for e in finding.events if e.call.startswith("cuStreamBeginCapture")]
+        if began and began[0] and began[0].trial.left_capturing:
+            charge.culprit, charge.harm = began[0], LEFT_CAPTURING
+    elif finding.cause and finding.cause.call.startswith("cuDevicePrimaryCtxReset"):
+        charge.harm = RESET if finding.severity != "note" else None
+    return charge
+
+
+def _is_aftermath(charge: Charge, earlier: Charge) -> bool:
+    """Whether `charge` may be no more than what the harm of `earlier` led to."""
+    trial = charge.culprit.trial if charge.culprit else next(reversed(charge.noticed_by), None)
+    if not trial or charge.pid != earlier.pid or not earlier.reaches(trial):
+        return False
+    if charge.harm in (RESET, LEFT_CAPTURING) and not trial.failed:
+        return False
+    failed_call = bool(charge.finding and charge.finding.raw.get("result"))
+    return trial.failed or failed_call or charge.harm == KILLED
+
+
+def _without_aftermath(charges: list[Charge]) -> list[Charge]:
+    kept: list[Charge] = []
+    lasting: list[Charge] = []
+    # A killed context may follow from a reset in the very test that it is first suspected of.
+    for charge in sorted(charges, key=lambda charge: (charge.harm == KILLED and not charge.culprit,
+                                                      charge.since, charge.harm == KILLED)):
+        origin = next((earlier for earlier in lasting if _is_aftermath(charge, earlier)), None)
+        if origin and charge.finding:
+            origin.aftermath.append(charge.finding)
+        elif not origin:
+            kept.append(charge)
+            lasting += [charge] if charge.harm else []
+    return sorted(kept, key=lambda charge: charge.since)
+
+
+def _name_victims(charges: list[Charge], trials: Trials) -> None:
+    blamed = {charge.culprit.trial for charge in charges if charge.culprit and charge.fails}
+    for trial in trials.all:
+        if not trial.failed or trial in blamed:
+            continue
+        reached = [charge for charge in charges if charge.reaches(trial)]
+        used = [
+            charge
+            for charge in charges
+            if charge.fails and charge.culprit and trial in charge.noticed_by
+            if trial.order > charge.since
+        ]
+        if reached and (trial.met_fault or used):
+            reached[0].victims.append(trial)
+        elif used:
+            used[0].victims.append(trial)
+        elif reached:
+            reached[0].possible_victims.append(trial)
+
+
+def judge(report: Report, trials: Trials, settings: Settings, since: float = 0) -> Judgement:
+    """`since` leaves out processes that only share the run's name."""
+    charges, found = [], set()
+    own = {trial.pid for trial in trials.all}
+    for findings, excused in ((report.findings, False), (report.excused, True)):
+        for finding in findings:
+            process = report.process_of(finding)
+            if process.started < since and process.pid not in own:
+                continue
+            charge = _charge(finding, process.pid, trials, waited=not settings.no_sync)
+            trial = charge.culprit.trial if charge.culprit else None
+            found.add((trial, finding.check))
+            accepted = excused or bool(trial and finding.check in trial.expected)
+            # A child that was terminated might have cleaned up, had it been let.
+            doubtful = finding.check in _LEAKS and process.ending != "exited"
+            charge.fails = settings.fails(finding.severity) and not accepted and not doubtful
+            # Nothing works after a kill, whoever has accepted it.
+            if charge.fails or charge.harm == KILLED or not (accepted or finding.severity == "note"):
+                charges.append(charge)
+    for trial in trials.all:
+        if trial.left_capturing and (trial, "capture-broken") not in found:
+            found.add((trial, "capture-broken"))
+            fails = settings.fails("error") and "capture-broken" not in trial.expected
+            charges.append(Charge(None, trial.pid, Owner(trial), harm=LEFT_CAPTURING, fails=fails))
+    charges = _without_aftermath(charges)
+    _name_victims(charges, trials)
+    unmet = [(t, check) for t in trials.all for check in t.expected if (t, check) not in found]
+    return Judgement(charges, unmet)
