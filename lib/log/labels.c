@@ -131,6 +131,14 @@ static unsigned texts_of(uint32_t number, const char *texts[2 * MAX_LABEL_DEPTH]
     return count;
 }
 
+bool label_still_holds(uint32_t then, uint32_t now) {
+    const char *old[2 * MAX_LABEL_DEPTH], *present[2 * MAX_LABEL_DEPTH];
+    unsigned old_count = texts_of(then, old), count = texts_of(now, present), matched = 0;
+    for (unsigned i = 0; i < count && matched < old_count; i++)
+        matched += !strcmp(present[i], old[matched]);
+    return matched == old_count;
+}
+
 const char *label_text(uint32_t number) {
     const char *texts[2 * MAX_LABEL_DEPTH];
     return texts_of(number, texts) ? texts[0] : NULL;

@@ -33,6 +33,9 @@ uint32_t label_rejoin(uint32_t label, uint32_t of_process);
 /* What label_nest or label_join was given first. */
 uint32_t label_outer(uint32_t label);
 
+/* Whether all the texts of `then` are still among those of `now`. True if `then` is not known. */
+bool label_still_holds(uint32_t then, uint32_t now);
+
 /* The innermost label's text, or NULL. */
 const char *label_text(uint32_t label);
 check_set label_ignored(uint32_t label);

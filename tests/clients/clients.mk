@@ -4,8 +4,8 @@ CLIENTS := $(BUILD)/clients
 RUN_UNITTESTS := python3 -B tests/clients/run.py $(BUILD)
 
 # 3.8 stands for a version whose frames we cannot read; "t" marks a free-threaded build.
-CLIENT_PYTHONS := 3.8 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t
-python_spec = python=$(1:t=).*$(if $(filter 3.13% 3.14%,$(1)),=*_cp$(subst .,,$(1)))
+CLIENT_PYTHONS := 3.8 3.9 3.10 3.11 3.12 3.13 3.13t 3.14 3.14t 3.15
+python_spec = python=$(1:t=).*$(if $(filter 3.13% 3.14% 3.15%,$(1)),=*_cp$(subst .,,$(1)))
 have_command = $(shell command -v $(1))
 
 WALKER_OBJECTS := $(filter $(BUILD)/obj/shim/unwind/python% %/loaded_symbols.o,$(SHIM_OBJECTS))
@@ -26,6 +26,7 @@ ifeq ($(call have_command,micromamba),)
 else
 	@$(foreach version,$(CLIENT_PYTHONS),tools/scripts/fetch-conda.sh $(DEPS)/python/$(version) \
 		'$(call python_spec,$(version))' &&) true
+	@tools/scripts/fetch-conda.sh $(DEPS)/mpich mpich
 endif
 
 $(DEPS)/bindings/installed: PACKAGES := cuda-bindings==13.0.3

@@ -11,7 +11,7 @@ static void expect_labels(struct run *run, const char *check, const char *call,
     const cJSON *label, *event = first_with(member(finding_of(run, check), "events"), "call", call);
     const char *joined = "";
     EXPECT(run, event);
-    cJSON_ArrayForEach(label, member(event, "labels")) {
+    cJSON_ArrayForEach (label, member(event, "labels")) {
         joined = format("%s%s%s", joined, *joined ? "/" : "", label->valuestring);
     }
     expect_text(run, "labels", joined, wanted);

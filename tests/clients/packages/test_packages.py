@@ -65,7 +65,8 @@ class MakeInstall(Installed):
         self.make("install", *settings)
         prefix = stage / "opt/tools"
         self.assertEqual(
-            self.files_under(prefix), ["bin/ctxsan", "lib/libctxsan.so", "share/man/man1/ctxsan.1"]
+            self.files_under(prefix),
+            ["bin/ctxsan", "include/ctxsan.h", "lib/libctxsan.so", "share/man/man1/ctxsan.1"],
         )
         self.assert_works(prefix / "bin/ctxsan", prefix)
 

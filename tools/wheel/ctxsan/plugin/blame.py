@@ -164,8 +164,10 @@ def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
 
 def _is_aftermath(charge: Charge, earlier: Charge) -> bool:
     """Whether `charge` may be no more than what the harm of `earlier` led to."""
-    trial = charge.culprit.trial if charge.culprit else next(reversed(charge.noticed_by), None)
-    if not trial or charge.pid != earlier.pid or not earlier.reaches(trial):
+    if not charge.culprit and not charge.noticed_by:
+        return False
+    trial = charge.culprit.trial if charge.culprit else charge.noticed_by[-1]
+    if charge.pid != earlier.pid or not earlier.reaches(trial):
         return False
     if charge.harm in (RESET, LEFT_CAPTURING) and not trial.failed:
         return False

@@ -57,7 +57,8 @@ class Results:
     def fail(self, report: pytest.TestReport, text: str, keep_own_text: bool) -> None:
         if not report.failed:
             self.move(report, "failed" if report.when == "call" else "error")
-        report.longrepr = Preface(report, text, report.longrepr if keep_own_text else None)
+        preface: Any = Preface(report, text, report.longrepr if keep_own_text else None)
+        report.longrepr = preface
         report.outcome = "failed"
         vars(report).pop("wasxfail", None)
 

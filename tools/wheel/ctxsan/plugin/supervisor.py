@@ -32,7 +32,7 @@ import pytest
 from ctxsan import _command, _shim
 from ctxsan.plugin.settings import Settings
 
-_CHANNEL_VARIABLE = "PYTEST_CTXSAN_CHANNEL"
+_CHANNEL_VARIABLE = "CTXSAN_INTERNAL_PYTEST_CHANNEL"
 _DEFERRED, _EXITED, _KEEP_LOGS, _DROP_LOGS = b"D", b"E", b"K", b"R"
 _EXIT_PATIENCE_SECONDS = 30
 _PR_SET_PDEATHSIG = 1

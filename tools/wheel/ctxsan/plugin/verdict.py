@@ -104,9 +104,10 @@ class Verdict:
         return Report.read(*self._settings.report_flags(), f"--run={self._run}", self._folder)
 
     def _exit_will_tell(self, report: Report) -> bool:
-        """Whether this process holds something that an exit handler may yet give back."""
+        """Whether this process holds something that an exit handler may yet end or give back."""
         own = [process for process in report.processes if process.pid == os.getpid()]
-        return any(_may_leak(context) for process in own for context in process.contexts)
+        contexts = [context for process in own for context in process.contexts]
+        return any(map(_may_leak, contexts)) or bool(_shim.open_captures())
 
     def _leave_summary_to_copy(self) -> None:
         self._config.option.no_summary = True
