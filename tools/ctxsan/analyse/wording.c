@@ -18,6 +18,7 @@ bool note_is_routine(struct report *report, const struct finding *story) {
     case CHECK_PRIMARY_LEAK: /* one reference, kept for the life of the process */
         return story->count == 1;
     case CHECK_AFTER_SHUTDOWN:
+    case CHECK_USE_AFTER_FORK: /* a child's probe or clean-up */
         return cause->caller_origin != ORIGIN_USER;
     case CHECK_OUT_OF_MEMORY:
         return false;
@@ -66,8 +67,8 @@ void finding_reword(struct report *report, struct finding *finding) {
             message = replace_word(message, event->call, describe_call(report, event));
     }
     if (finding->result && !strstr(message, pool_format("%d)", finding->result)))
-        message = replace_word(message, finding->error,
-                               describe_error(finding->error, finding->result));
+        message =
+            replace_word(message, finding->error, describe_error(finding->error, finding->result));
     finding->message = readable_text(message);
     for (size_t i = 0; i < finding->remarks.count; i++)
         finding->remarks.items[i] = readable_text(finding->remarks.items[i]);
