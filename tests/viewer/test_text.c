@@ -142,9 +142,11 @@ Test(text, a_check_of_a_newer_version_is_reported_and_counted) {
 
 Test(text, one_call_site_is_one_row_of_contexts) {
     given("build app \"$PROGRAMS/leaks.c\"; ! ctxsan run ./app");
-    expect_output("ctxsan report", 1, "#1 and 2 more", "never destroyed", "set-up time");
-    expect_absent("#2 ", "CUPTI", "strays");
-    expect_output("ctxsan report --notes", 1, "no CUPTI IDs");
+    expect_output("ctxsan report", 1, "error[context-leak]");
+    expect_absent("Contexts", "CUPTI");
+    expect_output("ctxsan report --notes", 1, "  #1 and 2 more  created", "528 MiB each",
+                  "no CUPTI IDs");
+    expect_absent("#2 ", "strays");
 }
 
 Test(text, an_id_from_the_driver_is_not_called_cuptis) {

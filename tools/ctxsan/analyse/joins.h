@@ -9,3 +9,4 @@
 void ipc_join(struct report *report);
 void gpu_fault_join(struct report *report);
 void memory_join(struct report *report);
+void unmapped_join(struct report *report);

@@ -100,6 +100,7 @@ bool report_judge(struct report *report) {
     ipc_join(report);
     gpu_fault_join(report);
     memory_join(report);
+    unmapped_join(report);
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
         for (size_t j = 0; j < process->findings.count; j++) {

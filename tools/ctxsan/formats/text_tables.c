@@ -35,33 +35,39 @@ static void add_context_row(struct table *table, struct report *report,
     const char *which = pool_format("#%" PRId64, context->id);
     if (row->count > (int64_t)row->processes.count)
         which = pool_format("%s and %" PRId64 " more", which, row->count - 1);
-    TABLE_ROW(table, describe_processes(&row->processes), which, context_kind_names[context->kind],
-              number_or_dash(context->device->ordinal),
-              row->count == 1 ? id_of(row->process, context) : "-", row->state,
-              pool_format("%s%s", describe_duration(row->cost), row->count > 1 ? " in all" : ""),
-              pool_format("%s%s", describe_size(context_memory(context)), row->count > 1 ? " each" : ""),
-              context->adopted
-                  ? "origin not seen"
-                  : describe_opening(report, context_opening(report, row->process, context)));
+    TABLE_ROW(
+        table, describe_processes(&row->processes), which, context_kind_names[context->kind],
+        number_or_dash(context->device->ordinal),
+        row->count == 1 ? id_of(row->process, context) : "-", row->state,
+        pool_format("%s%s", describe_duration(row->cost), row->count > 1 ? " in all" : ""),
+        pool_format("%s%s", describe_size(context_memory(context)), row->count > 1 ? " each" : ""),
+        context->adopted
+            ? "origin not seen"
+            : describe_opening(report, context_opening(report, row->process, context)));
 }
 
-/* The table helps to tell apart the contexts that findings speak of. With one there is no need,
- * and for a job it would bury the findings. */
+/* The table places a fault among the process's other contexts. For a job it would bury the
+ * findings. */
 static bool wants_contexts(const struct report *report) {
-    for (size_t i = 0; i < report->findings.count && report->processes.count == 1; i++) {
-        const struct finding *finding = report->findings.items[i];
-        if (finding->severity > SEVERITY_NOTE && !finding->in_baseline &&
-            finding->process->contexts.count > finding->contexts.count &&
-            finding->process->contexts.count > 1)
+    if (report->request->notes)
+        return true;
+    if (report->processes.count != 1 || report->processes.items[0]->contexts.count < 2 ||
+        !(report->totals[SEVERITY_ERROR] + report->totals[SEVERITY_WARNING]))
+        return false;
+    const struct process *process = report->processes.items[0];
+    for (size_t i = 0; i < process->contexts.count; i++) {
+        const struct finding *finding = context_at(process, i)->finding;
+        if (!finding || finding->severity == SEVERITY_NOTE)
             return true;
     }
-    return report->request->notes;
+    return false;
 }
 
 void text_contexts(const struct printer *out, struct report *report) {
     ARRAY(struct context_row *) rows = {0};
     struct map by_site = {0};
-    for (size_t i = 0, count = wants_contexts(report) ? report->processes.count : 0; i < count; i++) {
+    for (size_t i = 0, count = wants_contexts(report) ? report->processes.count : 0; i < count;
+         i++) {
         const struct process *process = report->processes.items[i];
         for (size_t j = 0; j < process->contexts.count; j++) {
             const struct context *context = context_at(process, j);
@@ -89,7 +95,8 @@ void text_contexts(const struct printer *out, struct report *report) {
     for (size_t i = 0; i < rows.count && i < MAX_ROWS; i++)
         add_context_row(&table, report, rows.items[i]);
     print(out, STYLE_BOLD, "Contexts");
-    print_line(out, STYLE_DIM, " (overhead: an estimate of the GPU memory that one takes when empty)");
+    print_line(out, STYLE_DIM,
+               " (overhead: an estimate of the GPU memory that one takes when empty)");
     table_print(&table, out);
     if (rows.count > MAX_ROWS)
         print_line(out, STYLE_DIM, "  and %zu more; --format json or html lists them all",
@@ -123,7 +130,8 @@ void text_gpus(const struct printer *out, const struct report *report) {
     if (!gpus.count || !(warned || (report->request->notes && report->processes.count > 1)))
         return;
     struct table table = {0};
-    TABLE_ROW(&table, "host", "GPU", "name", "contexts held by", "overhead", wasted ? "wasted by strays" : NULL);
+    TABLE_ROW(&table, "host", "GPU", "name", "contexts held by", "overhead",
+              wasted ? "wasted by strays" : NULL);
     /* Those with waste come first, so that a table that is cut keeps them. */
     size_t rows = 0;
     for (int with_waste = 1; with_waste >= (wasted && !report->request->notes); with_waste--)
@@ -133,8 +141,10 @@ void text_gpus(const struct printer *out, const struct report *report) {
     print_line(out, STYLE_BOLD, "GPUs");
     table_print(&table, out);
     if (rows > MAX_ROWS)
-        print_line(out, STYLE_DIM, "  and %zu more%s", rows - MAX_ROWS,
-                   wasted ? pool_format(", with an estimated %s wasted on all GPUs", describe_size(wasted)) : "");
+        print_line(
+            out, STYLE_DIM, "  and %zu more%s", rows - MAX_ROWS,
+            wasted ? pool_format(", with an estimated %s wasted on all GPUs", describe_size(wasted))
+                   : "");
     print_newline(out);
 }
 

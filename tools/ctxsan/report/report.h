@@ -67,7 +67,8 @@ struct label_count {
 /* A folded finding tells the story of its first occurrence. */
 struct finding {
     enum check check;
-    const char *newer_check; /* the name of one that this version lacks; `check` then means nothing */
+    const char
+        *newer_check; /* the name of one that this version lacks; `check` then means nothing */
     enum severity severity;
     bool routine; /* a note that the user cannot act on */
     uint64_t count;
@@ -84,7 +85,7 @@ struct finding {
     cJSON *extra;                   /* more fields for the JSON report, or NULL */
 
     /* Of a story as it was logged. */
-    int64_t fold;                      /* shared by a process's stories of one finding; or 0 */
+    int64_t fold;                /* shared by a process's stories of one finding; or 0 */
     struct finding *folded_into; /* NULL if it was left out */
 
     size_t order;
@@ -147,6 +148,7 @@ struct process {
     struct ledger *ledger;
     struct process_activity *activity;
     struct ipc_records *ipc;
+    struct unmapped *unmapped;
     struct memory_records *memory;
     struct setup setup;
 
@@ -186,7 +188,7 @@ struct report {
     struct listed_suppression ignored;
     ARRAY(struct caveat *) caveats;
     size_t totals[SEVERITY_COUNT]; /* of findings that are not in the baseline */
-    size_t routine_notes; /* among those */
+    size_t routine_notes;          /* among those */
     size_t known, fixed;           /* findings that the baseline has too, and that only it has */
     struct coverage coverage;
     bool damaged; /* a log had a bad line */
@@ -203,7 +205,8 @@ const struct stack *finding_cause(struct report *report, const struct finding *f
 
 const char *finding_check_name(const struct finding *finding);
 
-/* Whether a format for people shows it: it is new, and no routine note unless notes are asked for. */
+/* Whether a format for people shows it: it is new, and no routine note unless notes are asked for.
+ */
 bool finding_is_shown(const struct report *report, const struct finding *finding);
 bool report_wants_notes(const struct report *report);
 
