@@ -59,6 +59,8 @@ enum role {
     ROLE_LAUNCH_LIST,
     ROLE_COPY_LIST,
     ROLE_MAP_LIST,
+    /* A launch's dynamic shared memory. */
+    ROLE_SHARED_BYTES,
     /* What describes the output. Sizes multiply. */
     ROLE_SIZE,
     ROLE_SIZE_OUT,

@@ -8,6 +8,8 @@
 enum {
     EVENT_CACHE_SLOTS = 1024,
     MAX_DEAD_RESOURCES = 4096, /* or twice as many as one context has had, if that is more */
+    MAX_LOGGED_LOSSES = 256,
+    WATCHED_PAGES = 1 << 15,
     ADDRESS_FILTER_SLOTS = 1 << 16
 };
 
@@ -21,7 +23,7 @@ struct resource {
     uint8_t kind;
     bool dead;
     bool global;   /* memory that is a variable of a module, not an allocation */
-    uint64_t name; /* a hash of a function's, kernel's or global's, or 0 */
+    uint64_t name; /* a hash of a function's, kernel's or global's; a library's serial; or 0 */
     int64_t cupti_id;
     struct event made;
 
@@ -58,12 +60,16 @@ struct resource_table {
      * that we did not see loaded. */
     struct resource anchor;
     struct event_cache event_cache;
-    struct victims *victims;
+    uint64_t libraries_loaded;
+    uint64_t logged_losses[MAX_LOGGED_LOSSES]; /* of host memory, by their stacks */
+    struct victim *victims;
+    _Atomic uint64_t victim_libraries; /* a bit for the ID of each, folded */
 
     /* Filters, read without the lock: how many live allocations hash to a slot, and how many dead
      * ones touch a stretch of addresses. */
     _Atomic uintptr_t dead_from, dead_to;
     _Atomic uint16_t live_addresses[ADDRESS_FILTER_SLOTS], dead_addresses[ADDRESS_FILTER_SLOTS];
+    _Atomic uint8_t watched[WATCHED_PAGES / 8]; /* a bit for each page with a variable, folded */
 };
 
 struct thread_resources {

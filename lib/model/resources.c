@@ -45,6 +45,14 @@ struct resource *resource_parent(const struct model *model, const struct resourc
     return (struct resource *)((char *)resource->list - offsetof(struct resource, children));
 }
 
+enum origin resource_origin(const struct model *model, const struct resource *resource) {
+    const struct stack *stack = model_stack(model, &resource->made);
+    for (unsigned i = 0; stack && i < stack->count; i++)
+        if (stack->frames[i]->module && origin_is_caller(stack->frames[i]->module->origin))
+            return stack->frames[i]->module->origin;
+    return ORIGIN_SYSTEM;
+}
+
 static void move(struct resource *resource, struct resource **list) {
     if (resource->list)
         DL_DELETE(*resource->list, resource);

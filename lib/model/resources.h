@@ -18,6 +18,9 @@ struct resource *resource_find_dead_memory(const struct model *model, uintptr_t 
 /* The live module, graph, library or mipmapped array that it is a child of, or NULL. */
 struct resource *resource_parent(const struct model *model, const struct resource *resource);
 
+/* Whose code made it: the origin of its stack's library. */
+enum origin resource_origin(const struct model *model, const struct resource *resource);
+
 /* `*added` is NULL for something that has no owner. False without memory. Writes no record. */
 bool resource_add(struct model *model, const struct stack_slot *current, enum handle_kind kind,
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,

@@ -3,6 +3,7 @@
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/track/victims.h"
 
 bool track_made(struct model *model, struct thread *thread, const struct call *call,
                 const struct inputs *inputs, const struct outputs *outputs, uintptr_t handle,
@@ -16,7 +17,13 @@ bool track_made(struct model *model, struct thread *thread, const struct call *c
     resource->global = resource_is_memory(resource) && (call->flags & CALL_QUERY);
     if (outputs->name)
         resource->name = hash_bytes(outputs->name, strlen(outputs->name));
+    else if (outputs->kind == HANDLE_LIBRARY)
+        resource->name = ++model->resources.libraries_loaded;
+    else if (outputs->kind == HANDLE_KERNEL) /* enumerated */
+        resource->name = hash_handle(handle);
     resource_set_size(model, resource, outputs->size);
+    if (resource_is_memory(resource) && !resource->global)
+        track_victim_allocated(model, resource);
     if (outputs->kind == HANDLE_EVENT) /* or events that live long would fill the cache */
         event_cache_make_room(model, handle);
     return true;

@@ -7,8 +7,9 @@
 /* What a thread has found out about a handle. Handles are aligned, which leaves room for this. */
 enum checked_for {
     CHECKED_SOUND,
-    CHECKED_WORKED, /* and its context's first work is on record */
-    CHECKED_KNOWN   /* a function whose owner is on record */
+    CHECKED_WORKED,    /* and its context's first work is on record */
+    CHECKED_KNOWN,     /* a function whose owner is on record */
+    CHECKED_CONFIGURED /* a setting that is on record, or a launch that has been held to them */
 };
 
 /* A key may be in any of a few slots, newest first. With only one, two contexts that a thread

@@ -3,8 +3,10 @@
 #include "lib/model/event_cache.h"
 #include "lib/track/resources.h"
 #include "lib/track/uses.h"
+#include "lib/track/victims.h"
 #include "shim/driver/cupti.h"
 #include "shim/driver/queries.h"
+#include "shim/host/clock.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
 #include "shim/wrap/follow.h"
@@ -151,12 +153,27 @@ void wrap_made(struct thread *thread, enum entry entry, const uintptr_t *argumen
         record_outputs(thread, entry, arguments, caller);
 }
 
+static void watch_victims(const struct wrapped_call *wrapped) {
+    stack_entry bound = call_site_of(wrapped->thread, wrapped->call, wrapped->caller, UNWIND_ONCE);
+    struct guard guard;
+    if (!victims_may_include(&model, entry_library(bound)) || !guard_begin_locked(&guard))
+        return;
+    struct event event = call_site_event(wrapped->thread, wrapped->call, bound, clock_now());
+    struct inputs inputs;
+    call_inputs(wrapped->call, wrapped->arguments, &inputs);
+    track_victim_worked(&model, wrapped->thread, &inputs, &event);
+    guard_end_locked(&guard);
+}
+
 void resources_after(struct wrapped_call *wrapped) {
-    if (wrapped->call->flags & (CALL_FREES | CALL_UNLOADS)) {
+    unsigned flags = wrapped->call->flags;
+    if (flags & (CALL_FREES | CALL_UNLOADS)) {
         struct freed freed;
         memcpy(&freed, wrapped->memo, sizeof freed);
         finish_free(freed, wrapped->arguments[0], wrapped->result);
-    } else if (wrapped->result == RESULT_SUCCESS && (wrapped->call->flags & CALL_MAKES)) {
+    } else if (wrapped->result == RESULT_SUCCESS && (flags & CALL_MAKES)) {
         wrap_made(wrapped->thread, wrapped->entry, wrapped->arguments, wrapped->caller);
+    } else if (wrapped->result == RESULT_SUCCESS) {
+        watch_victims(wrapped);
     }
 }
