@@ -61,6 +61,22 @@ Test(formats, trace_is_on_the_profilers_clock) {
         "[200000,2]\n[1,2,1,2]\n[\"b\",\"e\",\"b\",\"e\",\"b\",\"e\"]");
 }
 
+#define TRACE_OF_SUSPECTS "ctxsan report --format trace \"$SAMPLES/faults/suspects.jsonl\" | "
+
+Test(formats, trace_plots_memory_by_library) {
+    expect_exactly(TRACE_OF_SUSPECTS "jq -c '[.traceEvents[] | select(.cat == \"memory\")] | "
+                                     "length, (.[1] | [.ph, .name, .args])'",
+                   "3\n[\"C\",\"bytes in GPU 0\",{\"torch\":1073741824,\"cupy\":3221225472}]");
+}
+
+Test(formats, trace_tells_the_story_and_blames_no_suspect) {
+    expect_exactly(TRACE_OF_SUSPECTS
+                   "jq -c '.traceEvents[] | select(.cat == \"finding\").args | "
+                   "[.cause, .error, .label, .remarks, (.story[1] | .place, .detail)]'",
+                   "[null,\"CUDA_ERROR_ILLEGAL_ADDRESS\",\"step 7\",[\"a remark\"],"
+                   "\"train.py:20\",\"a detail\"]");
+}
+
 Test(formats, hostile_names_stay_inert) {
     given(HOSTILE_LOG);
     expect_output(
@@ -89,7 +105,7 @@ Test(formats, a_job_is_merged) {
     given("python3 \"$ROOT/tests/bench/viewer_logs.py\" . 60 16");
     expect_output("ctxsan report .", 1, "warning[stray-context]",
                   "in ranks 1-7, 9-15; shown for rank 1", "3.6 GiB by ranks 1-7",
-                  "3.6 GiB by ranks 9-15", "more; --format json or html");
+                  "3.6 GiB by ranks 9-15");
     expect_exactly("query '[(.gpus | length), .gpus[0].wasted_memory / 1048576, "
                    "([.findings[] | select(.check == \"stray-context\")] | length)]' .",
                    "[16,3696,1]");

@@ -97,6 +97,6 @@ Test(sarif, no_suspect_is_blamed_alone) {
 
 Test(sarif, details_remarks_and_labels_are_told) {
     expect_output(SARIF(KILLED, ".results[0] | .message.text, .properties, .relatedLocations[]"), 0,
-                  "label: step 7", "\"error\":\"CUDA_ERROR_ILLEGAL_ADDRESS\"", "a remark",
-                  "a detail");
+                  "during \"step 7\"", "\"error\":\"CUDA_ERROR_ILLEGAL_ADDRESS\"", "a remark",
+                  "a detail", "scatter<<<4, 8>>> on stream 0x7700, 20 times");
 }

@@ -86,8 +86,17 @@ class Page(unittest.TestCase):
         self.assertEqual(self.page.texts(".suspect .place"), [f"train.py:{line}" for line in (10, 30, 20)])
         self.assertEqual(self.page.texts(".cause"), [])
         self.assertNotIn("train.py", self.page.texts(".item")[0])
-        for text in ("CUDA_ERROR_ILLEGAL_ADDRESS", "label: step 7", "a remark", "a detail", "20 times"):
+        for text in ("CUDA_ERROR_ILLEGAL_ADDRESS", 'during "step 7"', "a remark", "a detail", "20 times", "--faults exact"):
             self.assertIn(text, self.page.texts("#detail")[0])
+
+    def test_memory_is_plotted_by_library(self):
+        self.show(SUSPECTS)
+        self.assertEqual(self.page.texts("#memory .key"), ["torch", "cupy"])
+        self.assertEqual(self.page.evaluate("byId('memory-place').value"), "GPU 0: peak 4.0 GiB")
+        heights = "[...document.querySelectorAll('#memory path[fill]')].map((area) => area.getBBox().height)"
+        both, torch = self.page.evaluate(heights)
+        self.assertAlmostEqual(torch / both, 1 / 4)
+        self.assertRegex(self.page.texts("#memory tbody")[0], r"3.0 GiB\s+2.0 GiB\s+cupy.*train.py:20")
 
     def test_a_finding_is_shown_on_the_timeline(self):
         self.show(SAMPLE)

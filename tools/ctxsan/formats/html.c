@@ -2,6 +2,7 @@
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/memory.h"
 #include "tools/ctxsan/util/embed.h"
 #include "tools/ctxsan/util/files.h"
 
@@ -69,12 +70,58 @@ static void write_thread(struct json *json, const struct traced_thread *thread) 
     json_close(json, '}');
 }
 
+static void write_holders(struct json *json, struct report *report,
+                          const struct memory_place *place) {
+    struct memory_holders holders = memory_sums(report, place, SUM_BY_LINE);
+    json_open(json, "holders", '[');
+    for (size_t i = 0; i < holders.count; i++) {
+        const struct memory_holder *holder = &holders.items[i];
+        const struct frame *frame = event_stack(report, &holder->event)->user_frame;
+        json_open(json, NULL, '{');
+        json_text(json, "library", holder->library);
+        json_text(json, "kind", holder->kind);
+        json_number(json, "bytes", holder->bytes);
+        json_number(json, "at_peak", holder->at_peak);
+        json_text(json, "place", frame ? describe_place(report, frame) : NULL);
+        json_text(json, "function", frame ? frame->function : NULL);
+        json_close(json, '}');
+    }
+    json_close(json, ']');
+}
+
+static void write_memory(struct json *json, struct report *report,
+                         const struct memory_place *place) {
+    json_open(json, NULL, '{');
+    json_text(json, "name", memory_place_name(place));
+    json_number(json, "peak", place->peak);
+    json_open(json, "libraries", '[');
+    for (size_t i = 0; i < place->libraries.count; i++)
+        json_text(json, NULL, place->libraries.items[i]);
+    json_close(json, ']');
+    json_open(json, "points", '[');
+    for (size_t i = 0; i < place->points.count; i++) {
+        json_open(json, NULL, '[');
+        json_number(json, NULL, place->points.items[i].time);
+        for (size_t j = 0; j < place->libraries.count; j++)
+            json_number(json, NULL, place->points.items[i].bytes[j]);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+    write_holders(json, report, place);
+    json_close(json, '}');
+}
+
 static void write_timeline(struct json *json, struct report *report,
                            const struct process *process) {
     json_open(json, NULL, '{');
     json_text(json, "name", describe_process(process));
     json_text(json, "ending", describe_ending(process));
     json_number(json, "end", process->last_time);
+    json_flag(json, "exact", process->setup.faults == FAULTS_EXACT);
+    json_open(json, "memory", '[');
+    for (size_t i = 0; process->memory && i < process->memory->places.count; i++)
+        write_memory(json, report, process->memory->places.items[i]);
+    json_close(json, ']');
     json_open(json, "contexts", '[');
     for (size_t i = 0; i < process->contexts.count; i++)
         write_context(json, report, process, context_at(process, i));
@@ -93,7 +140,7 @@ static void write_data(struct report *report, FILE *file) {
     json_text(&json, "verdict", describe_verdict(report));
     json_text(&json, "started", report->first ? describe_date(report->start) : NULL);
     json_flag(&json, "full_stacks", report->request->full_stacks);
-    json_flag(&json, "notes", report->request->notes || report->request->fail_on == SEVERITY_NOTE);
+    json_flag(&json, "notes", report_wants_notes(report));
     json_open(&json, "timelines", '[');
     for (size_t i = 0; i < report->processes.count; i++)
         write_timeline(&json, report, report->processes.items[i]);

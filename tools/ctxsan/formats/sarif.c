@@ -87,7 +87,8 @@ void format_sarif(struct report *report, FILE *file) {
     }
     json_open(json, "results", '[');
     for (size_t i = 0; i < report->findings.count; i++)
-        sarif_result(json, report, report->findings.items[i]);
+        if (!report->findings.items[i]->routine || report_wants_notes(report))
+            sarif_result(json, report, report->findings.items[i]);
     json_close(json, ']');
     json_close(json, '}');
     json_close(json, ']');

@@ -1,6 +1,7 @@
 /* One finding as a SARIF result. */
 #include "tools/ctxsan/formats/sarif_line_hash.h"
 #include "tools/ctxsan/formats/sarif_parts.h"
+#include "tools/ctxsan/formats/text.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/unicode.h"
@@ -29,10 +30,6 @@ struct story {
     ARRAY(struct story_step) steps;
 };
 
-static bool is_suspect(const struct finding_event *event) {
-    return !strcmp(event->role, "suspect");
-}
-
 /* An alert on one of several suspects would blame it, so it goes where the error was noticed. */
 static const struct finding_event *primary_event(const struct story *story) {
     const struct finding *finding = story->finding;
@@ -60,8 +57,8 @@ static void add_step(struct story *story, size_t index) {
     const struct finding_event *event = &finding->events.items[index];
     struct story_step step = {.event = event, .number = index + 1, .time = INT64_MAX};
     step.text = describe_event(story->report, finding, index);
+    step.text = join(step.text, "; ", describe_launch(story->report, event));
     step.text = join(step.text, "; ", event->detail);
-    step.text = join(step.text, "; label: ", event_label(&event->event));
     bool killed = finding->check == CHECK_CONTEXT_KILLED;
     if (event->event.time != UNKNOWN)
         step.time = time_of(finding, event);
@@ -97,11 +94,18 @@ static const char *message_of(const struct story *story) {
     if (!frame || !frame->path || !frame->line)
         text = join(pool_format("%s\nNo source line is known", text), ", only ",
                     frame ? describe_place(story->report, frame) : NULL);
-    text = join(text, "\nlabel: ", finding_label(finding));
+    if (finding->result && !strstr(finding->message, finding->error))
+        text =
+            join(text, "\nthe driver returned ", describe_error(finding->error, finding->result));
+    if (finding_labels(finding))
+        text = join(text, "\nduring ", describe_labels(finding_labels(finding)));
     for (size_t i = 0; i < finding->remarks.count; i++)
         text = join(text, "\n", finding->remarks.items[i]);
     text = join(text, "\nthe driver says: ", finding->driver_log);
-    return join(text, "\nhelp: ", finding->help);
+    text = join(text, "\nhelp: ", finding->help);
+    if (story->suspects > 1 && finding->process->setup.faults != FAULTS_EXACT)
+        text = join(text, "\nnext: ", "to learn which of them faulted, run with --faults exact");
+    return text;
 }
 
 /* Without the source, the finding's own fingerprint is as stable. */
@@ -224,8 +228,9 @@ void sarif_result(struct json *json, struct report *report, const struct finding
             add_step(&story, i);
 
     json_open(json, NULL, '{');
-    json_text(json, "ruleId", checks[finding->check].name);
-    json_number(json, "ruleIndex", finding->check);
+    json_text(json, "ruleId", finding_check_name(finding));
+    if (!finding->newer_check)
+        json_number(json, "ruleIndex", finding->check);
     json_text(json, "level", severity_names[finding->severity]);
     sarif_message(json, "message", message_of(&story));
     json_number(json, "occurrenceCount", (int64_t)(finding->count & INT64_MAX));

@@ -2,6 +2,7 @@
 #include "tools/ctxsan/formats/formats.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/report/memory.h"
 #include "tools/ctxsan/report/source.h"
 
 #include <inttypes.h>
@@ -150,6 +151,18 @@ static void write_live_count(void *user, int64_t time, int64_t live) {
     end_event(trace);
 }
 
+/* A viewer stacks the members of one counter. */
+static void write_memory(struct trace *trace, const struct memory_place *place) {
+    const char *name = pool_format("bytes in %s", memory_place_name(place));
+    for (size_t i = 0; i < place->points.count; i++) {
+        begin_event(trace, "C", "memory", name, 0, place->points.items[i].time);
+        begin_args(trace, NULL);
+        for (size_t j = 0; j < place->libraries.count; j++)
+            json_number(&trace->json, place->libraries.items[j], place->points.items[i].bytes[j]);
+        end_event(trace);
+    }
+}
+
 static void write_story(struct trace *trace, const struct finding *finding) {
     struct json *json = &trace->json;
     json_open(json, "story", '[');
@@ -162,6 +175,7 @@ static void write_story(struct trace *trace, const struct finding *finding) {
         json_text(json, "event", describe_event(trace->report, finding, i));
         json_text(json, "place", frame ? describe_place(trace->report, frame) : NULL);
         write_if_known(json, "source", source);
+        write_if_known(json, "launch", describe_launch(trace->report, event));
         write_if_known(json, "detail", event->detail);
         write_if_known(json, "label", event_label(&event->event));
         json_close(json, '}');
@@ -189,7 +203,7 @@ static void write_finding(struct trace *trace, const struct finding *finding) {
         finding_suspects(finding) > 1 ? NULL : finding_cause(trace->report, finding)->user_frame;
     begin_event(
         trace, "i", "finding",
-        pool_format("%s[%s]", severity_names[finding->severity], checks[finding->check].name), tid,
+        pool_format("%s[%s]", severity_names[finding->severity], finding_check_name(finding)), tid,
         finding->time == UNKNOWN ? 0 : finding->time);
     json_text(&trace->json, "s", "p");
     begin_args(trace, finding->contexts.count ? finding->contexts.items[0] : NULL);
@@ -209,9 +223,13 @@ static void write_process(struct trace *trace, const struct process *process) {
     for (size_t i = 0; i < process->threads.count; i++)
         write_current(trace, process->threads.items[i]);
     process_count_live(process, write_live_count, trace);
-    for (size_t i = 0; i < trace->report->findings.count; i++)
-        if (trace->report->findings.items[i]->process == process)
-            write_finding(trace, trace->report->findings.items[i]);
+    for (size_t i = 0; process->memory && i < process->memory->places.count; i++)
+        write_memory(trace, process->memory->places.items[i]);
+    for (size_t i = 0; i < trace->report->findings.count; i++) {
+        const struct finding *finding = trace->report->findings.items[i];
+        if (finding->process == process && (!finding->routine || report_wants_notes(trace->report)))
+            write_finding(trace, finding);
+    }
 }
 
 void format_trace(struct report *report, FILE *file) {

@@ -81,7 +81,7 @@ function formatId(context) {
 
 const formatCount = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
 const formatStream = (stream) =>
-  /\s/.test(stream) ? stream : (stream ?? null) === null ? "an unknown stream" : `stream ${stream}`;
+  /stream/.test(stream) ? stream : (stream ?? null) === null ? "an unknown stream" : `stream ${stream}`;
 
 // Of several suspects, none is shown as the cause.
 const suspectsOf = (finding) => finding.events.filter((event) => event.role === "suspect");

@@ -17,10 +17,18 @@ let chosenFinding = null;
 
 function describeExtent(finding) {
   return [
-    finding.count > finding.processes.length && `${finding.count} times`,
+    finding.count > finding.processes.length && `${finding.count} ${finding.check === "context-killed" ? "calls failed" : "times"}`,
     isJob && finding.where,
     finding.new === false && "in the baseline",
   ].filter(Boolean).map((part) => ` \u00b7 ${part}`).join("");
+}
+
+function describeLabels(finding) {
+  const quote = (label) => `"${label}"`;
+  const others = [...new Set(labelsOf(finding))].filter((label) => label !== finding.label);
+  const more = others.length > 3 ? ` and ${others.length - 3} more` : "";
+  return `during ${(finding.labels ?? [finding.label]).map(quote).join(" > ")}` +
+    (others.length ? `; also during ${others.slice(0, 3).map(quote).join(", ")}${more}` : "");
 }
 
 function showOnTimeline() {
@@ -45,16 +53,18 @@ function chooseFinding(finding) {
         describeExtent(finding), shownFor)),
     make("h2", finding.message),
     finding.subjects.map((subject) => make("p.quiet", subject)),
-    finding.label && make("p.label", make("span.quiet", "label: "), finding.label),
+    finding.label && make("p", describeLabels(finding)),
     makeStory(finding),
     finding.help && make("p.help", make("b", "help: "), finding.help),
+    hasSuspects(finding) && !report.timelines[finding.processes[0]].exact &&
+      make("p.help", make("b", "next: "), "to learn which of them faulted, run with ", make("code", "ctxsan run --faults exact")),
     make("div.footer", make("code.quiet", `ctxsan explain ${finding.check}`),
       makeButton("button", showOnTimeline, "Zoom the timeline to these events")));
   timeline.showFinding(finding);
 }
 
 function revealFinding(finding) {
-  if (finding.severity === "note" && !byId("notes").checked) byId("notes").click();
+  if (finding.routine && !byId("notes").checked) byId("notes").click();
   chooseFinding(finding);
   byId("findings").scrollIntoView({ block: "nearest" });
 }
@@ -78,14 +88,14 @@ function applyFilters() {
       !select.selectedIndex || valuesOf(finding).includes(values[select.selectedIndex - 1]));
   // Choosing notes, or a check, asks for them as the box does.
   const asked = byId("notes").checked || FILTERS.slice(0, 2).some(({ select }) => select.selectedIndex);
-  const findings = report.findings.filter((finding) => wanted(finding) && (asked || finding.severity !== "note"));
+  const findings = report.findings.filter((finding) => wanted(finding) && (asked || !finding.routine));
   findings.sort((a, b) => (a.new === false) - (b.new === false));
-  const onlyNotes = report.findings.every((finding) => finding.severity === "note") && !asked;
+  const onlyNotes = report.findings.every((finding) => finding.routine) && !asked;
   listItems.clear();
   const items = make("div");
   const more = fillInPages(items, findings, makeListItem, 100);
   fill(byId("list"), items, more, !findings.length && make("p.quiet",
-    onlyNotes ? "No errors and no warnings." : "No finding passes these filters."));
+    onlyNotes ? "Nothing to act on." : "No finding passes these filters."));
   if (!findings.length) fill(byId("detail"));
   else chooseFinding(findings.includes(chosenFinding) ? chosenFinding : findings[0]);
 }
@@ -102,9 +112,9 @@ function buildFilters() {
     filter.select.addEventListener("change", applyFilters);
     byId("notes-choice").before(filter.select);
   }
-  const notes = report.findings.filter((finding) => finding.severity === "note").length;
+  const notes = report.findings.filter((finding) => finding.routine).length;
   byId("notes-choice").hidden = !notes;
-  byId("notes-choice").append(` Show ${formatCount(notes, "note")}`);
+  byId("notes-choice").append(` Show ${formatCount(notes, "routine note")}`);
   byId("notes").checked = report.notes;
   byId("notes").addEventListener("change", applyFilters);
 }

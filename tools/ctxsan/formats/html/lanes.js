@@ -48,6 +48,7 @@ function timeOfEvent(finding, event) {
 // A finding is marked where it happened, and on every other context that it was folded from.
 function markFindings() {
   for (const finding of report.findings) {
+    if (finding.routine && !report.notes) continue;
     const [process] = finding.processes;
     const lane =
       laneAt(process, "context", finding.contexts[0]) ??
@@ -56,7 +57,7 @@ function markFindings() {
   }
   for (const lane of lanes) {
     const finding = report.findings[lane.context?.finding];
-    if (finding && !lane.marks.some((mark) => mark.finding === finding))
+    if (finding && (!finding.routine || report.notes) && !lane.marks.some((mark) => mark.finding === finding))
       lane.marks.push({ finding, time: lane.context.from });
   }
 }
@@ -80,6 +81,8 @@ function countLiveContexts() {
 
 function measureRun() {
   const ends = report.timelines.map(({ end }, process) => report.processes[process].start + end);
+  for (const [process, { memory }] of report.timelines.entries())
+    for (const { points } of memory) ends.push(report.processes[process].start + (points.at(-1)?.[0] ?? 0));
   const to = ends.reduce((latest, end) => Math.max(latest, end), 1000);
   // A Python program may spend its first seconds on imports.
   const from = Math.min(live.times[0] ?? 0, to - 1000);

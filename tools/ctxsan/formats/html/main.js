@@ -5,7 +5,7 @@ function showVerdict() {
   fill(byId("verdict"), `${SYMBOLS[tone]} ${report.verdict}`).className = tone;
   document.title = `ctxsan: ${report.verdict}`;
   const [only] = report.timelines;
-  fill(byId("command"), report.command);
+  fill(byId("command"), report.title);
   fill(byId("run"), only && [
     report.run === null ? "several runs" : `run ${report.run}`,
     report.started,

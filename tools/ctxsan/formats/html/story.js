@@ -8,12 +8,14 @@ function makeStack(event) {
   const everyFrame = make("div.frames.code", event.stack.map((frame) => makeFrame(frame, frame.view === "shown" ? "own" : "folded")));
   if (report.full_stacks) return [everyFrame];
   const [lead, ...callers] = event.stack.filter((frame) => frame.view === "shown");
-  if (!lead) return [make("p.frames.quiet", "no stack")];
+  const allFrames = make("details", make("summary", `All ${event.stack.length} frames`), everyFrame);
+  if (!event.stack.length) return [make("p.frames.quiet", "no stack")];
+  if (!lead) return [make("p.frames.quiet", "no frame of the program's own"), allFrames];
   const entryPoints = event.stack.filter((frame) => frame.view === "via").reverse();
   const frames = make("div.frames.code", makeFrame(lead, "lead"),
     entryPoints.map((frame) => makeFrame(frame, "via")), callers.map((frame) => makeFrame(frame, "own")));
   const folded = event.stack.length > callers.length + 1;
-  return [frames, folded && make("details", make("summary", `All ${event.stack.length} frames`), everyFrame)];
+  return [frames, folded && allFrames];
 }
 
 function makeExcerpt(event, reach) {
@@ -27,19 +29,17 @@ function makeExcerpt(event, reach) {
 function makeHeading(finding, index) {
   const event = finding.events[index];
   const heading = finding.headings[index];
-  const by = `${event.role} by `;
-  const on = heading.indexOf(" on thread ", by.length);
-  if (!heading.startsWith(by) || on < 0) return [make("b", heading)];
-  return [make("b", event.role), " by ", make("code", heading.slice(by.length, on)),
-    make("span.quiet.thread", heading.slice(on + 1))];
+  const [, role, joint, call, thread] = /^(.*?)(: | by | in )(.*?) (on thread .*)$/s.exec(heading) ?? [];
+  if (event.heading || !role) return [make("b", heading)];
+  return [make("b", role), joint, make("code", call), make("span.quiet.thread", thread)];
 }
 
 function makeEventBody(finding, index) {
   const event = finding.events[index];
-  const label = event.label !== finding.label && event.label;
+  const launch = finding.launches[index];
   return [
+    launch && make("p.detail.code", launch),
     event.detail && make("p.detail", event.detail),
-    label && make("p.detail.quiet", `label: ${label}`),
     makeExcerpt(event, 2),
     ...makeStack(event),
   ];
@@ -48,24 +48,22 @@ function makeEventBody(finding, index) {
 function makeEvent(finding, index) {
   const event = finding.events[index];
   const isCause = event === causeOf(finding);
-  const launch = finding.launches?.[index];
   const subject = finding.contexts.length > 1 && event.context !== null && `context #${event.context}: `;
-  const heading = make("h3", isCause && make("span.tag", "cause"), make("span.number", index + 1), subject,
+  const heading = make("h3", isCause && event.role !== "cause" && make("span.tag", "cause"), make("span.number", index + 1), subject,
     makeHeading(finding, index));
   const style = isCause ? ".cause" : event.role === "faulted" ? ".faulted" : "";
-  return make(`div.event${style}`, heading, launch && make("p.detail.code", launch), makeEventBody(finding, index));
+  return make(`div.event${style}`, heading, makeEventBody(finding, index));
 }
 
 // One line, and the rest when it is opened. A pointer into lost memory is too telling to fold.
 function makeSuspect(finding, index) {
   const event = finding.events[index];
   const row = make("details.suspect", make("summary", make("span.number", index + 1),
-    make("span.kernel.code", event.kernel ?? event.call),
+    make("span.kernel.code", finding.launches[index]?.match(/^(.*)<<</s)?.[1] ?? event.kernel ?? event.api_call ?? event.call),
     event.count > 1 && make("span.quiet", `${event.count} times`),
     make("span.place.code", event.site?.place ?? "no stack")));
-  const launch = finding.launches?.[index];
   row.addEventListener("toggle", () => row.append(make("div", make("h3", makeHeading(finding, index)),
-    launch && make("p.detail.code", launch), makeEventBody(finding, index))), { once: true });
+    makeEventBody(finding, index))), { once: true });
   row.open = Boolean(event.detail);
   return row;
 }

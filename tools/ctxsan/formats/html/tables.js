@@ -17,7 +17,7 @@ function addTable(id, title, items, columns) {
 }
 
 function linkToFinding(finding) {
-  return finding && makeButton(`button.tone.${finding.severity}`, () => revealFinding(finding),
+  return finding && (!finding.routine || report.notes) && makeButton(`button.tone.${finding.severity}`, () => revealFinding(finding),
     `${SYMBOLS[finding.severity]} ${finding.check}`);
 }
 
@@ -28,7 +28,7 @@ function showTables() {
     ["GPU", (gpu) => make("code", gpu.uuid ?? "?")],
     ["name", (gpu) => gpu.name],
     ["contexts held by", (gpu) => gpu.where],
-    ["estimated memory", (gpu) => formatSize(gpu.estimated_memory)],
+    ["overhead (estimated)", (gpu) => formatSize(gpu.estimated_memory)],
     ["wasted by strays", (gpu) => gpu.wasted_memory
       ? make("span.tone.warning", `${SYMBOLS.warning} ${formatSize(gpu.wasted_memory)}`) : "-"],
   ]);
@@ -39,8 +39,8 @@ function showTables() {
     ["GPU", ({ context }) => context.gpu ?? "?"],
     ["ID", ({ context }) => formatId(context)],
     ["state", ({ context }) => context.state],
-    ["time cost", ({ context }) => formatDuration(context.cost)],
-    ["estimated memory", ({ context }) => formatSize(context.memory)],
+    ["set-up time", ({ context }) => formatDuration(context.cost)],
+    ["overhead (estimated)", ({ context }) => formatSize(context.memory)],
     ["opened at", ({ context }) => make("code", context.opened)],
     ["finding", ({ context }) => linkToFinding(report.findings[context.finding])],
   ]);
