@@ -146,6 +146,7 @@ void log_file_give_up(struct log *log, const char *reason) {
         unlink(file.path);
     log_file_abandon();
     log->unwanted = true;
+    settings.brief = false; /* no report will tell the stories */
 }
 
 void log_file_open(struct log *log) {

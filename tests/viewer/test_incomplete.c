@@ -106,6 +106,11 @@ Test(incomplete, a_closed_stderr_leaves_the_status_alone) {
     expect_exactly("ctxsan run test ! -e /proc/self/fd/2 2>&-; echo $?", "3");
 }
 
+Test(incomplete, a_process_with_no_log_tells_its_findings_whole) {
+    expect_output("ctxsan run --verbosity normal ./hindered descriptors fault", 3,
+                  "error[double-destroy]", "destroyed again by");
+}
+
 Test(incomplete, a_healthy_childs_stderr_stays_empty) {
     expect_exactly("unset CTXSAN_VERBOSITY; ctxsan run --devices local-rank sh -c './hindered 2>a; "
                    "./hindered descriptors 2>b' 2>/dev/null; "

@@ -126,6 +126,12 @@ Test(jobs, a_rank_that_was_not_told_the_run_joins_it_by_its_job) {
                   1, "1 error", "2 processes");
 }
 
+Test(jobs, run_does_not_take_over_an_earlier_program_of_its_step) {
+    expect_output(TASK "SLURM_JOB_ID=77 SLURM_STEP_ID=0 SLURM_PROCID=0 sh -c "
+                       "\"LD_PRELOAD=$shim ./hindered fault; ctxsan run ./hindered; exit \\$?\"",
+                  0, "0 errors");
+}
+
 Test(jobs, run_as_each_rank_reports_on_itself_and_makes_one_run) {
     expect_exactly(RANK "rank 0 2 LD_PRELOAD= ctxsan run ./hindered fault 2>/dev/null; echo $?; "
                         "rank 1 2 LD_PRELOAD= ctxsan run --require-all-ranks ./hindered "
@@ -140,6 +146,7 @@ Test(jobs, the_command_is_the_one_that_was_typed) {
     given("ctxsan run env A=1 sh -c './hindered; true' suite");
     expect_output("ctxsan report --list-runs", 0, "sh -c './hindered; true' suite");
     expect_absent("env A=1", "junk");
+    expect_output("ctxsan report --notes", 0, "sh -c './hindered; true' suite");
 }
 
 #define LIVE_SERVER                                                             \
@@ -160,7 +167,7 @@ Test(jobs, a_rank_on_another_machine_is_not_taken_for_dead) {
     given(LIVE_SERVER "kill -KILL $!; wait; log=$(echo ctxsan-reports/*.jsonl); "
                       "jq -c 'if .format then .host = \"far\" | .boot = \"other\" else . end' $log "
                       ">copy.jsonl; cat copy.jsonl >$log");
-    expect_output("ctxsan report --fail-on warning", 0, "0 warnings");
+    expect_output("ctxsan report --fail-on warning", 0, "0 warnings", "may still be running");
     expect_output("ctxsan report --fail-on warning copy.jsonl", 1, "warning[context-leak]");
     expect_output("echo '{\"type\":\"exit\",\"status\":0}' | tee -a ctxsan-reports/*.jsonl; "
                   "ctxsan report",

@@ -133,7 +133,7 @@ Test(reading, the_report_admits_what_it_lacks) {
           "{\"type\":\"gap\",\"name\":\"cuCtxNovel\",\"version\":14000}\n"
           "{\"type\":\"lost\",\"what\":\"trace\",\"reason\":\"size limit\",\"count\":1}\n"
           "{\"type\":\"lost\",\"what\":\"trace\",\"reason\":\"size limit\",\"count\":70}\nEOF");
-    expect_output("ctxsan report .", 1, "Python 3.8.2 is not supported", "two copies",
+    expect_output("ctxsan report --notes .", 1, "Python 3.8.2 is not supported", "two copies",
                   "driver ID 2", "cuCtxNovel", "70 trace records were dropped (size limit)");
     expect_absent("CUPTI context", "the log is incomplete");
     expect_output("sed -i 's/\"what\":\"trace/\"what\":\"records/' a.jsonl; ctxsan report .", 1,

@@ -61,6 +61,19 @@ Test(run, a_list_given_twice_is_joined) {
                    "no-context=off,context-leak=note\ninit");
 }
 
+Test(run, the_program_and_the_report_take_the_same_size_of_suppression_file) {
+    given(SERVER " && { yes '# a long comment' | head -n 500000; echo '*:server'; } >large");
+    expect_output("printf '!' | ctxsan run --suppressions large --exitcode 66 ./server", 0,
+                  "0 errors");
+    expect_absent("cannot read");
+}
+
+Test(run, findings_are_brief_unless_the_user_says) {
+    expect_exactly("for given in '' off; do CTXSAN_BRIEF=$given ctxsan run printenv CTXSAN_BRIEF "
+                   "2>/dev/null; done | xargs",
+                   "on off");
+}
+
 Test(run, the_report_may_go_among_logs_that_never_come) {
     expect_output("ctxsan run --dir logs -o logs/pages/report.html true", 3, "wrote");
     given("test -s logs/pages/report.html");

@@ -28,12 +28,12 @@ static void rewrite_arguments(char **arguments) {
 }
 
 int main(int count, char **arguments) {
-    for (char **word = arguments + 1; word < arguments + count; word++) {
+    for (char **word = arguments + 1; count > 1 && *word; word++) {
         if (!strcmp(*word, "init"))
             cuInit(0);
         else if (!strcmp(*word, "descriptors"))
             limit(RLIMIT_NOFILE, 3);
-        else if (!strcmp(*word, "size"))
+        else if (!strcmp(*word, "size") && word[1])
             limit(RLIMIT_FSIZE, strtoul(*++word, NULL, 10));
         else if (!strcmp(*word, "nobody") && setuid(65534))
             return 99;

@@ -19,6 +19,7 @@ struct task {
     size_t index;
     int64_t start;
     struct launch *launch;
+    bool was_told; /* one of its processes was given a run's name */
 };
 
 struct job_history {
@@ -60,8 +61,9 @@ static struct task *place(struct job_history *job, const struct process *process
     struct task *task = id ? find_or_make(&job->by_id, id, sizeof *task) : pool_alloc(sizeof *task);
     if (task->launch)
         return task;
-    *task = (struct task){job->tasks.count, process->start,
-                          job->launches.items[job->launches.count - 1]};
+    *task = (struct task){.index = job->tasks.count,
+                          .start = process->start,
+                          .launch = job->launches.items[job->launches.count - 1]};
     ARRAY_ADD(job->tasks, task);
     if (!id)
         return task;
@@ -88,6 +90,7 @@ static void name_after_launches(struct log_list *logs) {
         struct launch *launch = tasks[i]->launch;
         launch->has_several_names |= launch->given_name && launch->given_name != process->run;
         launch->given_name = process->run;
+        tasks[i]->was_told = true;
     }
     for (size_t i = 0; i < logs->count; i++) {
         struct process *process = logs->items[i].process;
@@ -95,7 +98,8 @@ static void name_after_launches(struct log_list *logs) {
             continue;
         const struct launch *launch = tasks[i]->launch;
         const struct job_history *job = find_or_make(&jobs, process->run, sizeof *job);
-        if (launch->given_name && !launch->has_several_names) /* it did not reach this node */
+        bool not_reached = process->setup.task && !tasks[i]->was_told;
+        if (not_reached && launch->given_name && !launch->has_several_names)
             process->run = launch->given_name;
         else if (launch->number < job->launches.count)
             process->run = intern(pool_format("%s~%zu", process->run, launch->number));
