@@ -1,4 +1,5 @@
-/* One side of a mismatch: a resource's context, or the current one if `resource` is NULL. */
+/* A call that failed, and whose handles belong to different contexts. Much is legal across
+ * contexts, so only the driver's refusal makes it a fault. */
 #include "lib/checks/use_checks.h"
 #include "lib/findings/findings.h"
 #include "lib/model/call_record.h"
@@ -7,24 +8,41 @@
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
 
+/* One side of a mismatch: a resource's context, or else one that is current or `named`. */
 struct party {
     const struct resource *resource;
     struct context *context;
+    bool named;
 };
 
+/* Of the calls that are given a context, only those that record an event need it to be the event's.
+ */
+static struct context *named_context(struct model *model, const struct failure *failure) {
+    uintptr_t target = failure->inputs.target;
+    if (!strstr(failure->call->name, "CtxRecordEvent"))
+        return NULL;
+    return inputs_first(&failure->inputs, HANDLE_GREEN) ? context_by_green_handle(model, target)
+                                                        : context_by_handle(model, target);
+}
+
 static unsigned list_parties(struct model *model, struct thread *thread,
-                             const struct inputs *inputs, struct party parties[MAX_INPUTS + 1]) {
+                             const struct failure *failure, struct party parties[MAX_INPUTS + 1]) {
+    const struct inputs *inputs = &failure->inputs;
     unsigned count = 0;
     for (unsigned i = 0; i < inputs->count; i++) {
-        const struct resource *resource = resource_find(model, inputs->items[i].handle);
+        const struct resource *resource =
+            resource_of_input(model, thread_top(thread), &inputs->items[i]);
         struct context *context = resource ? context_by_id(model, resource->context) : NULL;
         /* Memory may be used from any context. */
-        if (context && resource->kind == inputs->items[i].kind && resource->kind != HANDLE_MEMORY)
-            parties[count++] = (struct party){resource, context};
+        if (context && resource->kind != HANDLE_MEMORY)
+            parties[count++] = (struct party){resource, context, false};
     }
+    struct context *named = named_context(model, failure);
     struct context *current = context_of_slot(model, thread_top(thread));
-    if (current && !inputs->target && count == 1)
-        parties[count++] = (struct party){NULL, current};
+    if (named && count)
+        parties[count++] = (struct party){NULL, named, true};
+    else if (current && !inputs->target && (count == 1 || (count && inputs->streamed)))
+        parties[count++] = (struct party){NULL, current, false};
     return count;
 }
 
@@ -58,8 +76,14 @@ static void report_mismatch(struct model *model, struct thread *thread,
         return;
     finding_cite(&finding, one->context);
     finding_add_event(&finding, "used", &failure->event, NULL);
-    add_switch(&finding, thread, one, other);
+    if (!other->named)
+        add_switch(&finding, thread, one, other);
     finding_add_made(&finding, one->resource);
+    if (other->named)
+        finding_blame(&finding);
+    const struct resource *module = resource_parent(model, one->resource);
+    if (module && module->kind == HANDLE_MODULE)
+        finding_add_made(&finding, module);
     if (other->resource)
         finding_add_made(&finding, other->resource);
     finding_add_created(&finding, one->context);
@@ -70,16 +94,21 @@ static void report_mismatch(struct model *model, struct thread *thread,
                   failure->event.call, result_name(failure->result),
                   handle_kind_names[one->resource->kind],
                   library_name(model_library(model, &one->resource->made)), one->context->id,
-                  other->resource ? "its " : "the thread",
+                  other->resource ? "its "
+                  : other->named  ? "the call"
+                                  : "the thread",
                   other->resource ? handle_kind_names[other->resource->kind] : "",
-                  other->resource ? "belongs to" : "was in", other->context->id);
+                  other->resource ? "belongs to"
+                  : other->named  ? "was given"
+                                  : "was in",
+                  other->context->id);
 }
 
 void explain_wrong_context(struct model *model, struct thread *thread,
                            const struct failure *failure) {
     event_cache_flush_all(model);
     struct party parties[MAX_INPUTS + 1];
-    unsigned count = list_parties(model, thread, &failure->inputs, parties);
+    unsigned count = list_parties(model, thread, failure, parties);
     for (unsigned i = 1; i < count; i++) {
         if (context_resource_owner(model, parties[0].context) !=
             context_resource_owner(model, parties[i].context)) {
