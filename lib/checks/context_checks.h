@@ -21,4 +21,9 @@ void check_primary_while_current(struct model *model, struct thread *caller,
 
 /* CTXSAN_DEVICES, CTXSAN_FORBID and CTXSAN_MAX_CONTEXTS, before the call. */
 void check_init_rules(struct model *model, const struct event *event);
-void check_context_rules(struct model *model, const struct event *event, int device);
+bool check_context_rules(struct model *model, const struct event *event, int device);
+
+/* After it, unless the second has returned that there were too many contexts already: other threads
+ * may have opened theirs meanwhile. */
+void check_opened_count(struct model *model, const struct event *event,
+                        const struct context *opened);

@@ -1,7 +1,8 @@
-/* The rare call that ends a context looks at every thread's stack. */
+/* The rare call that ends a context looks at the stack of every thread that has bound it. */
 #include "lib/checks/context_checks.h"
 #include "lib/findings/findings.h"
 #include "lib/findings/print.h"
+#include "lib/model/binders.h"
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/threads.h"
@@ -14,7 +15,7 @@ enum {
 
 struct holders {
     unsigned count;
-    struct holder {
+    struct holding_thread {
         const struct thread *thread;
         struct stack_slot slot; /* a copy, since the thread runs on */
         bool on_top;
@@ -25,7 +26,7 @@ struct holders {
 static void look(struct model *model, struct thread *thread, const struct context *context,
                  unsigned from, unsigned down_to, struct holders *holders) {
     for (unsigned depth = from; depth && depth >= down_to; depth--) {
-        struct holder holder = {.thread = thread, .on_top = depth == from};
+        struct holding_thread holder = {.thread = thread, .on_top = depth == from};
         slot_bind(&holder.slot, RELAXED_LOAD(thread->slots[depth].handle),
                   RELAXED_LOAD(thread->slots[depth].bound));
         RELAXED_STORE(holder.slot.label, RELAXED_LOAD(thread->slots[depth].label));
@@ -38,8 +39,8 @@ static void look(struct model *model, struct thread *thread, const struct contex
 }
 
 static void look_at_others(struct model *model, const struct thread *caller,
-                           const struct context *context, bool top_only, struct holders *holders) {
-    FOR_EACH_THREAD (model, thread) {
+                           struct context *context, bool top_only, struct holders *holders) {
+    FOR_EACH_BINDER (model, context, thread) {
         unsigned depth = thread_depth(thread);
         if (thread != caller)
             look(model, thread, context, depth, top_only ? depth : 1, holders);

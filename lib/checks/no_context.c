@@ -18,8 +18,8 @@ static void add_elsewhere(struct finding *finding, const struct thread *thread) 
         }
     }
     struct context *newest = NULL;
-    for (struct context *context = model->contexts.by_id; context; context = context->by_id.next)
-        if (context->logged && !context_has_ended(context))
+    for (struct context *context = model->contexts.alive; context; context = context->next)
+        if (context->logged || context->held_back)
             newest = context;
     if (!thread->left)
         finding_add_created(finding, newest);

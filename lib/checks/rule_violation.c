@@ -47,32 +47,42 @@ static bool was_opened(const struct context *context) {
            (context->kind != CONTEXT_PRIMARY || context->retained);
 }
 
-static void check_count(struct model *model, const struct event *event) {
-    long most = model->options->max_contexts, alive = 0;
+/* `opened` is the call's own context, or NULL before the call. Returns whether the rule is broken.
+ */
+static bool check_count(struct model *model, const struct event *event,
+                        const struct context *opened) {
+    long most = model->options->max_contexts, others = 0;
     struct context *newest = NULL;
-    for (struct context *context = model->contexts.by_id; most > 0 && context;
-         context = context->by_id.next) {
-        if (was_opened(context)) {
-            alive++;
+    for (struct context *context = model->contexts.alive; most > 0 && context;
+         context = context->next) {
+        if (context != opened && was_opened(context)) {
+            others++;
             newest = context;
         }
     }
+    if (most < 0 || others < most)
+        return false;
     struct finding finding;
-    if (most < 0 || alive < most ||
-        !open_rule(&finding, model, OPTION_MAX_CONTEXTS, "opened", event))
-        return;
-    finding_add_created(&finding, newest);
-    finding_close(&finding, "share one context, or end another before opening this one",
-                  "%ld contexts would be alive at once; CTXSAN_MAX_CONTEXTS allows %ld", alive + 1,
-                  most);
+    if (open_rule(&finding, model, OPTION_MAX_CONTEXTS, "opened", event)) {
+        finding_add_created(&finding, newest);
+        finding_close(&finding, "share one context, or end another before opening this one",
+                      "%ld contexts %s alive at once; CTXSAN_MAX_CONTEXTS allows %ld", others + 1,
+                      opened ? "are" : "would be", most);
+    }
+    return true;
 }
 
-void check_context_rules(struct model *model, const struct event *event, int device) {
+void check_opened_count(struct model *model, const struct event *event,
+                        const struct context *opened) {
+    check_count(model, event, opened);
+}
+
+bool check_context_rules(struct model *model, const struct event *event, int device) {
     struct finding finding;
     if ((model->options->forbid & FORBID_CONTEXT) &&
         open_rule(&finding, model, OPTION_FORBID, "opened", event))
         finding_close(&finding, "keep this code from touching the GPU",
                       "a context was opened on GPU %d, which CTXSAN_FORBID forbids", device);
     check_device(model, event, device);
-    check_count(model, event);
+    return check_count(model, event, NULL);
 }

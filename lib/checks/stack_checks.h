@@ -16,6 +16,7 @@ void report_empty_pop(struct model *model, struct thread *thread, stack_entry bo
 
 void check_mismatched_pop(struct model *model, struct thread *thread, stack_entry bound);
 
+bool green_sharing_is_forbidden(const struct model *model);
 void check_green_shared(struct model *model, struct thread *thread);
 
 void check_clobbered(struct model *model, struct thread *thread, const struct event *event);

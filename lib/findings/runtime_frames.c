@@ -46,6 +46,38 @@ struct stack_names runtime_frames_of(struct model *model, const struct event *ev
     return stack->names;
 }
 
+bool made_by_nvidia(struct model *model, const struct event *event) {
+    const struct stack *stack = model_stack(model, event);
+    const struct module *caller = stack ? stack->frames[0]->module : NULL;
+    return (caller && caller->origin == ORIGIN_NVIDIA) ||
+           runtime_frames_of(model, event).from_runtime;
+}
+
+static bool is_public(const char *name) {
+    return *name != '_' && strncmp(name, "libcudart_static_", strlen("libcudart_static_")) != 0 &&
+           !strstr(name, "::");
+}
+
+bool called_through_api(struct model *model, const struct event *event,
+                        char name[FUNCTION_NAME_SIZE]) {
+    const struct stack *stack = model_stack(model, event);
+    bool found = false;
+    for (unsigned i = 0; stack && i < stack->count && stack->frames[i]->module; i++) {
+        enum origin origin = stack->frames[i]->module->origin;
+        bool theirs = origin == ORIGIN_NVIDIA || origin == ORIGIN_RUNTIME;
+        char each[FUNCTION_NAME_SIZE];
+        if (!frame_function(model, stack->frames[i], each))
+            continue;
+        if (!theirs && origin != ORIGIN_SYSTEM && !origin_is_runtime_symbol(each))
+            break;
+        if (origin != ORIGIN_SYSTEM && is_public(each)) {
+            memcpy(name, each, sizeof each);
+            found = true;
+        }
+    }
+    return found;
+}
+
 bool runtime_will_retry(struct model *model, const struct call *call, const struct event *event) {
     struct stack_names names = runtime_frames_of(model, event);
     /* A stripped library may hold a copy of the runtime that we cannot recognise. */

@@ -23,10 +23,9 @@ bool finding_add_emptied(struct finding *finding, struct thread *thread) {
 
 void finding_add_greens(struct finding *finding, int ordinal) {
     unsigned added = 0;
-    for (struct context *context = finding->model->contexts.by_id; context && added < 2;
-         context = context->by_id.next) {
-        if (context->kind == CONTEXT_GREEN && context->device == ordinal &&
-            !context_has_ended(context)) {
+    for (struct context *context = finding->model->contexts.alive; context && added < 2;
+         context = context->next) {
+        if (context->kind == CONTEXT_GREEN && context->device == ordinal) {
             finding_add_event(finding, "green context created", &context->created, context);
             added++;
         }

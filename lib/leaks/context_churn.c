@@ -13,13 +13,15 @@ void check_churn(const struct process_summary *summary, size_t first, size_t end
     uint64_t cycles = 0, cost = 0;
     for (size_t i = first; i < end; i++) {
         const struct summary_context *context = &summary->contexts[i];
+        cycles += context->unlisted;
+        cost += (uint64_t)context->unlisted_cost;
         if (!context->ended || context->adopted)
             continue;
         example = example ? example : context;
         cycles++;
         cost += (uint64_t)context->cost;
     }
-    if (cycles < CHURN_CYCLES)
+    if (!example || cycles < CHURN_CYCLES)
         return;
     char message[MESSAGE_SIZE];
     snprintf(message, sizeof message,

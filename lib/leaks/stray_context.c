@@ -22,6 +22,7 @@ void check_strays(const struct process_summary *summary) {
     for (size_t i = 0; first && i < summary->context_count; i++) {
         const struct summary_context *context = &summary->contexts[i], *working = first;
         if (!on_known_device(context) || busy[context->device] ||
+            (summary->worked_devices >> context->device & 1) ||
             (context->ended && context->ended_at < first->worked_at))
             continue;
         for (int device = 0; device < MAX_DEVICES; device++)

@@ -1,5 +1,6 @@
 #include "lib/model/context_end.h"
 
+#include "lib/model/binders.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/holdings.h"
@@ -9,6 +10,11 @@ void context_discard(struct model *model, struct context *context) {
     struct device *device = model_device(model, context->device);
     if (device && device->primary == context)
         device->primary = NULL;
+    if (context_has_ended(context))
+        context_count_forgotten(context);
+    else
+        DL_DELETE(model->contexts.alive, context);
+    binders_free(&context->binders);
     context_stop_idling(model, context);
     resources_forget_context(model, context);
     context_release_handle(model, context);
@@ -18,6 +24,7 @@ void context_discard(struct model *model, struct context *context) {
 }
 
 static void bury(struct model *model, struct context *context) {
+    DL_DELETE(model->contexts.alive, context);
     DL_APPEND(model->contexts.dead, context);
     if (++model->contexts.dead_count <= MAX_DEAD_CONTEXTS)
         return;
@@ -30,22 +37,18 @@ static void bury(struct model *model, struct context *context) {
 void context_end(struct model *model, struct context *context, const struct event *event,
                  int64_t cost, bool refused) {
     event_cache_flush_all(model);
-    context_log(model, context, LOG_RECORD);
+    if (!context->held_back)
+        context_log(model, context, LOG_RECORD);
     context_stop_idling(model, context);
     context->state = CONTEXT_ENDED;
     context->ended = *event;
     context->end_cost = cost;
+    context->end_refused = refused;
     if (HASH_HOLDS(by_handle, context))
         model_count_dead(model, context->handle, +1);
     holdings_end_context(model, context);
     resources_end_context(model, context);
     model_advance(model);
-
-    struct log *log = &model->log;
-    log_begin_event(log, "end", event);
-    log_number(log, "context", context->id);
-    log_number(log, "duration", cost);
-    log_flag(log, "refused", refused);
-    log_end(log);
+    context_log_end(model, context);
     bury(model, context);
 }

@@ -23,9 +23,18 @@ enum context_state {
     CONTEXT_ENDED
 };
 
+/* The threads that have ever bound a context: a bit for each, by its record's index. */
+struct binders {
+    uint64_t *bits;
+    unsigned words;
+    bool all; /* there was no memory to tell */
+};
+
 struct context {
     UT_hash_handle by_id, by_handle;
-    struct context *prev, *next; /* among the dead */
+    struct context *prev, *next; /* among the alive, or the dead */
+    struct context *prev_held, *next_held;
+    struct opener *opener;
     uint32_t id;
     uintptr_t handle;       /* 0 for a primary that only a green context has activated */
     uintptr_t green_handle; /* what cuGreenCtxCreate gave */
@@ -33,53 +42,65 @@ struct context {
     enum context_state state;
     int device;
     bool adopted, logged, worked;
-    bool held_back;    /* from a busy stack: kept out of the log unless it comes to matter */
-    bool retained;     /* primary: by the program, not only by a green context */
-    bool converted;    /* green: cuCtxFromGreenCtx has seen it */
-    bool watched;      /* green: more than one thread has bound it */
-    int first_binder;  /* green: a tid */
-    uint32_t primary;  /* green */
-    unsigned attached; /* cuCtxAttach calls not yet detached */
+    bool held_back;        /* from a busy stack: kept out of the log unless it comes to matter */
+    bool end_refused;      /* the driver had shut down */
+    bool retained;         /* primary: by the program, not only by a green context */
+    bool converted;        /* green: cuCtxFromGreenCtx has seen it */
+    bool watched;          /* green: more than one thread has bound it */
+    uint64_t first_binder; /* green: a thread's serial */
+    uint32_t primary;      /* green */
+    unsigned attached;     /* cuCtxAttach calls not yet detached */
     unsigned binds_logged;
     uint16_t bind_stacks[32];
     struct identity identity;
     struct event created, ended;
     int64_t create_cost, end_cost, worked_at;
     struct resource *resources;
-};
-
-/* The references that one stack took on one thread. */
-struct reference {
-    struct reference *prev, *next;
-    uint32_t id;
-    const struct library *holder;
-    struct event taken;
-    uint64_t count, logged_count, times_taken;
-    bool before_reset; /* taken before the last reset or end */
+    struct binders binders; /* a primary's are its device's */
 };
 
 struct device {
     struct context *primary; /* the newest generation, ended or not */
-    struct reference *references;
-    unsigned reference_records;
+    struct holder *holders;
+    struct binders binders;
     int64_t count;    /* the driver's own, as far as we have seen; green contexts included */
     unsigned pending; /* retains now inside the driver */
     unsigned greens;
     struct event last_release, last_reset;
     struct event ending; /* the latest release or reset, which may not have returned yet */
+    struct event theft;  /* the latest release or reset that took another library's reference */
+    bool worked;         /* any context on it has */
+    bool summarised;     /* the log says that it is behind on this GPU's busy stacks */
     _Atomic bool described;
     char name[96];
 };
 
 struct context_table {
-    struct context *by_id, *by_handle, *dead;
+    struct context *by_id, *by_handle, *alive, *dead;
     unsigned dead_count;
-    uint32_t last_id, last_reference_id;
+    uint32_t last_id;
+    uint64_t last_reference_id, last_serial;
+    struct opener *openers;
+    struct taker *takers;
+    struct reference *references;
+    uint8_t *times_logged;   /* by stack */
+    bool exited;             /* nothing is held back any more */
+    struct thread **threads; /* every record, by its index */
+    unsigned thread_count, thread_room;
+    struct thread *_Atomic green_binders; /* only grows, so it is read without the lock */
+    struct setup *setup;
+    struct device_choices *choices;
 };
 
 /* What a thread has done with contexts. */
 struct thread_contexts {
-    uint64_t serial;    /* unlike its tid, no other thread ever has it */
-    int opening_device; /* of its latest call that makes a context or retains a primary */
-    bool found_none;    /* cuCtxGetCurrent has given it NULL since it last bound a context */
+    uint64_t serial; /* unlike its tid, no other thread ever has it */
+    struct reference *references;
+    int opening_device;    /* of its latest call that makes a context or retains a primary */
+    bool found_none;       /* cuCtxGetCurrent has given it NULL since it last bound a context */
+    bool retained_default; /* and it has then retained GPU 0's primary */
+    /* These stay with the record when another thread gets it. */
+    unsigned index;
+    bool binds_greens;
+    struct thread *next_green_binder;
 };

@@ -1,5 +1,7 @@
 #include "lib/model/contexts.h"
 
+#include "lib/model/binders.h"
+
 const struct identity unknown_identity = {UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, UNKNOWN, NULL};
 
 struct context *context_by_id(const struct model *model, uint32_t id) {
@@ -68,6 +70,8 @@ void context_set_handle(struct model *model, struct context *context, uintptr_t 
     context_release_handle(model, context);
     context->handle = handle;
     struct context *older = context_by_handle(model, handle);
+    if (older && older->adopted && context->kind == CONTEXT_PRIMARY)
+        binders_move_to_primary(older, &model->devices[context->device]);
     if (older)
         context_release_handle(model, older);
     if (handle)
@@ -104,45 +108,10 @@ struct context *context_add(struct model *model, enum context_kind kind, int dev
         model_advance(model);
         return NULL;
     }
+    DL_APPEND(model->contexts.alive, context);
     context_set_handle(model, context, handle);
     RELAXED_STORE(model->idle_contexts, RELAXED_LOAD(model->idle_contexts) + 1);
     return context;
-}
-
-static void add_identity(struct log *log, const struct context *context) {
-    const struct identity *identity = &context->identity;
-    log_hex(log, "handle", context->handle);
-    log_number_or_null(log, "driver_id", identity->driver_id, identity->driver_id != UNKNOWN);
-    log_number_or_null(log, "cupti_context", identity->cupti_context,
-                       identity->cupti_context != UNKNOWN);
-    log_number_or_null(log, "cupti_device", identity->cupti_device,
-                       identity->cupti_device != UNKNOWN);
-    log_string(log, "cupti_missing", identity->cupti_missing);
-    if (identity->auto_boost == UNKNOWN)
-        log_string(log, "auto_boost", NULL);
-    else
-        log_flag(log, "auto_boost", identity->auto_boost);
-}
-
-void context_log(struct model *model, struct context *context, enum log_priority priority) {
-    if (!context || context->logged)
-        return;
-    struct log *log = &model->log;
-    log_stack(log, priority, context->created.stack);
-    log_begin(log, priority, "context");
-    log_number(log, "id", context->id);
-    log_string(log, "kind", context_kind_names[context->kind]);
-    log_number_or_null(log, "device", context->device, context->device != UNKNOWN);
-    log_flag(log, "adopted", context->adopted);
-    log_number_or_null(log, "duration", context->create_cost, !context->adopted);
-    if (context->kind == CONTEXT_GREEN) {
-        log_number_or_null(log, "primary", context->primary, context->primary);
-        log_number_or_null(log, "sm_count", context->identity.sm_count,
-                           context->identity.sm_count != UNKNOWN);
-    }
-    add_identity(log, context);
-    log_event(log, &context->created);
-    context->logged = log_end(log);
 }
 
 void context_identify(struct model *model, struct context *context,
@@ -153,14 +122,7 @@ void context_identify(struct model *model, struct context *context,
     context->identity = *identity;
     if (identity->sm_count == UNKNOWN)
         context->identity.sm_count = sm_count;
-    if (!context->logged) {
-        context_log(model, context, LOG_RECORD);
-        return;
-    }
-    log_begin(&model->log, LOG_RECORD, "identity");
-    log_number(&model->log, "context", context->id);
-    add_identity(&model->log, context);
-    log_end(&model->log);
+    context_log_identity(model, context);
 }
 
 static void mark_one(struct model *model, struct context *context) {
@@ -169,11 +131,10 @@ static void mark_one(struct model *model, struct context *context) {
     context_stop_idling(model, context);
     context->worked = true;
     context->worked_at = model->host.now();
-    context_log(model, context, LOG_RECORD);
-    log_begin(&model->log, LOG_RECORD, "worked");
-    log_number(&model->log, "context", context->id);
-    log_number(&model->log, "time", context->worked_at);
-    log_end(&model->log);
+    struct device *device = model_device(model, context->device);
+    if (device)
+        device->worked = true;
+    context_log_work(model, context);
 }
 
 void context_mark_worked(struct model *model, struct context *context) {

@@ -1,7 +1,7 @@
-/* The table of contexts: their beginning, their records, and how to find one. */
+/* The table of contexts: their beginning, and how to find one. */
 #pragma once
 
-#include "lib/model/model.h"
+#include "lib/model/context_log.h"
 
 extern const struct identity unknown_identity;
 
@@ -14,8 +14,6 @@ void context_release_handle(struct model *model, struct context *context);
 /* Before its first work or its end: takes it out of the count of idle contexts. */
 void context_stop_idling(struct model *model, const struct context *context);
 
-/* Logs the context unless it is NULL or logged already. */
-void context_log(struct model *model, struct context *context, enum log_priority priority);
 void context_identify(struct model *model, struct context *context,
                       const struct identity *identity);
 void context_mark_worked(struct model *model, struct context *context);

@@ -1,6 +1,7 @@
 #include "lib/model/invariants.h"
 
 #include "lib/model/contexts.h"
+#include "lib/model/primary_refs.h"
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
 
@@ -15,6 +16,7 @@ static size_t check_contexts(struct model *model) {
         idle += !context_has_ended(context) && !context->worked;
         assert(context->id && context->id <= MAX_CONTEXT_ID);
         assert(!context_has_ended(context) || (context->ended.call && !context->resources));
+        assert(!context->held_back || (context->opener && !context->logged));
         if (!HASH_HOLDS(by_handle, context))
             continue;
         assert(context_by_handle(model, context->handle) == context);
@@ -22,24 +24,40 @@ static size_t check_contexts(struct model *model) {
     }
     DL_COUNT(model->contexts.dead, context, buried);
     assert(buried == ended && buried == model->contexts.dead_count && buried <= MAX_DEAD_CONTEXTS);
+    unsigned alive;
+    DL_COUNT(model->contexts.alive, context, alive);
+    assert(alive + buried == HASH_CNT(by_id, model->contexts.by_id));
     assert(idle == RELAXED_LOAD(model->idle_contexts));
     return HASH_CNT(by_id, model->contexts.by_id);
 }
 
+static size_t check_taker(const struct taker *taker) {
+    uint64_t count = 0, logged = 0;
+    size_t records = 0;
+    for (const struct reference *each = taker->references; each; each = each->next) {
+        assert(each->count && each->logged_count <= each->count && each->key.taker == taker);
+        assert(!each->thread || each->thread->contexts.serial == each->key.owner);
+        count += each->count;
+        logged += each->logged_count;
+        records++;
+    }
+    assert(count && count == taker->count && logged == taker->logged_count);
+    return records;
+}
+
 static size_t check_devices(struct model *model) {
-    size_t all = 0;
+    size_t records = 0;
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
         const struct device *device = &model->devices[ordinal];
         const struct context *primary = device->primary;
-        const struct reference *reference;
-        unsigned records;
-        DL_COUNT(device->references, reference, records);
-        assert(records == device->reference_records);
+        for (const struct holder *holder = device->holders; holder; holder = holder->next)
+            for (const struct taker *taker = holder->takers; taker; taker = taker->next)
+                records += check_taker(taker);
         assert(!primary || (primary->kind == CONTEXT_PRIMARY && primary->device == ordinal &&
                             context_by_id(model, primary->id) == primary));
-        all += records;
     }
-    return all;
+    assert(records == HASH_COUNT(model->contexts.references));
+    return records;
 }
 
 static size_t check_resources(struct model *model) {

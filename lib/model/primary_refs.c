@@ -1,152 +1,214 @@
 #include "lib/model/primary_refs.h"
 
-/* The list has the newest first. A program may retain and release for every request, which must not
- * fill the log, or on each of very many threads, which must not grow the list or a search. */
+#include "lib/model/reference_log.h"
+#include "lib/model/release_match.h"
+
 enum {
-    BUSY_SITE = 64, /* after so many retains, a lone reference is logged only if it lasts */
-    SEARCHED = 256,
-    MAX_RECORDS = 1024
+    LOGGED_IN_FULL = 64
 };
+
+/* The owners of what ended threads have left. No serial gets this far, and JSON holds them. */
+static const uint64_t ONE_EACH = 1ULL << 52, SEVERAL_EACH = (1ULL << 52) + 1;
 
 const struct library *primary_refs_holder(const struct model *model, const struct event *event) {
     const struct stack *stack = model_stack(model, event);
     return stack ? stack->holder : NULL;
 }
 
-static void log_reference(struct model *model, const char *type, int ordinal,
-                          const struct event *event, uint32_t reference, bool refused) {
-    const struct context *primary = model->devices[ordinal].primary;
-    struct log *log = &model->log;
-    log_begin_event(log, type, event);
-    log_number(log, "device", ordinal);
-    log_number_or_null(log, "context", primary ? primary->id : 0, primary);
-    log_string(log, "holder", library_name(primary_refs_holder(model, event)));
-    log_number_or_null(log, "reference", reference, reference);
-    if (refused)
-        log_flag(log, "refused", true);
-    log_end(log);
+bool reference_is_one_each(const struct reference *reference) {
+    return reference->key.owner == ONE_EACH;
 }
 
-static void log_taken(struct model *model, int ordinal, struct reference *reference) {
-    for (; reference->logged_count < reference->count; reference->logged_count++)
-        log_reference(model, "retain", ordinal, &reference->taken, reference->id, false);
+uint64_t taker_doubtful(const struct taker *taker) {
+    uint64_t releases = taker->doubt.of_others;
+    for (unsigned i = 0; i < taker->doubt.rival_count; i++)
+        releases += taker->doubt.rivals[i].releases;
+    return releases < taker->count ? releases : taker->count;
 }
 
-static void remove_record(struct device *device, struct reference *reference) {
-    DL_DELETE(device->references, reference);
-    device->reference_records--;
-    memory_put(reference, sizeof *reference);
+static struct holder *find_holder(const struct device *device, const struct library *library) {
+    struct holder *holder;
+    LL_SEARCH_SCALAR(device->holders, holder, settled.holder, library);
+    return holder;
 }
 
-/* Moves a reference to its holder's settled record; those lie at the end of the list. */
-static void mark_one(struct device *device, struct reference *reference) {
-    struct reference *other = device->references->prev;
-    for (; other->before_reset && other != reference; other = other->prev) {
-        if (other->holder == reference->holder) {
-            other->count += reference->count;
-            reference->count = 0;
-            break;
-        }
-    }
-    if (!reference->count) {
-        remove_record(device, reference);
-        return;
-    }
-    reference->before_reset = true;
-    DL_DELETE(device->references, reference);
-    DL_APPEND(device->references, reference);
+static struct holder *holder_for(struct device *device, const struct library *library) {
+    struct holder *holder = find_holder(device, library);
+    if (holder || !(holder = memory_get(sizeof *holder)))
+        return holder;
+    holder->settled.holder = library;
+    LL_PREPEND(device->holders, holder);
+    return holder;
 }
 
-void primary_refs_mark_before_reset(struct device *device) {
-    while (device->references && !device->references->before_reset)
-        mark_one(device, device->references);
-}
-
-/* Of the oldest records, the one that holds least goes. A later release cannot name it, so the log
- * shows its references as kept: with none that costs nothing, and with one a note. */
-static void make_room(struct device *device) {
-    struct reference *least = NULL, *each = device->references->prev;
-    for (unsigned i = 0; i < SEARCHED && (!least || least->count); i++, each = each->prev)
-        if (!each->before_reset && (!least || each->count < least->count))
-            least = each;
-    if (least)
-        mark_one(device, least);
-}
-
-static struct reference *record_for(struct model *model, struct device *device,
-                                    const struct event *event) {
-    struct reference *reference = device->references;
-    for (unsigned i = 0; reference && !reference->before_reset && i < SEARCHED;
-         i++, reference = reference->next) {
-        if (reference->taken.stack == event->stack && reference->taken.who.tid == event->who.tid) {
-            /* A release gives back the newest. */
-            DL_DELETE(device->references, reference);
-            DL_PREPEND(device->references, reference);
-            return reference;
-        }
-    }
-    if (device->references && device->reference_records >= MAX_RECORDS)
-        make_room(device);
-    if (!(reference = memory_get(sizeof *reference)))
+static struct taker *taker_for(struct model *model, int ordinal, const struct event *event) {
+    uint64_t key = (uint64_t)ordinal << 32 | event->stack;
+    struct taker *taker;
+    HASH_FIND(hh, model->contexts.takers, &key, sizeof key, taker);
+    if (taker)
+        return taker;
+    struct holder *holder = holder_for(&model->devices[ordinal], primary_refs_holder(model, event));
+    if (!holder || !(taker = memory_get(sizeof *taker)))
         return NULL;
-    reference->id = ++model->contexts.last_reference_id;
-    reference->holder = primary_refs_holder(model, event);
-    DL_PREPEND(device->references, reference);
-    device->reference_records++;
+    *taker = (struct taker){.key = key, .holder = holder, .device = ordinal, .stack = event->stack};
+    HASH_ADD(hh, model->contexts.takers, key, sizeof key, taker);
+    if (HASH_HOLDS(hh, taker))
+        return taker;
+    memory_put(taker, sizeof *taker);
+    return NULL;
+}
+
+static struct reference *reference_for(struct model *model, struct taker *taker, uint64_t owner,
+                                       const struct event *taken) {
+    struct reference *reference = reference_find(model, taker, owner);
+    if (reference || !(reference = memory_get(sizeof *reference)))
+        return reference;
+    *reference = (struct reference){.key = {taker, owner},
+                                    .id = ++model->contexts.last_reference_id,
+                                    .holder = taker->holder->settled.holder,
+                                    .taken = *taken};
+    HASH_ADD(hh, model->contexts.references, key, sizeof reference->key, reference);
+    if (!HASH_HOLDS(hh, reference)) {
+        memory_put(reference, sizeof *reference);
+        return NULL;
+    }
+    DL_PREPEND(taker->references, reference);
     return reference;
 }
 
-void primary_refs_take(struct model *model, int ordinal, const struct event *event) {
-    struct reference *reference = record_for(model, &model->devices[ordinal], event);
+static void leave_thread(struct reference *reference) {
+    if (reference->thread)
+        DL_DELETE2(reference->thread->contexts.references, reference, prev_of_thread,
+                   next_of_thread);
+    reference->thread = NULL;
+}
+
+/* Its count has gone elsewhere, or been given back. */
+static void remove_reference(struct model *model, struct reference *reference) {
+    struct taker *taker = reference->key.taker;
+    leave_thread(reference);
+    taker->logged_count -= reference->logged_count;
+    DL_DELETE(taker->references, reference);
+    HASH_DELETE(hh, model->contexts.references, reference);
+    memory_put(reference, sizeof *reference);
+    if (taker->references)
+        return;
+    taker->count = taker->doubt.of_others = taker->doubt.rival_count = 0;
+    DL_DELETE(taker->holder->takers, taker);
+}
+
+static void catch_up(struct model *model, struct taker *taker) {
+    struct reference *reference;
+    DL_FOREACH (taker->references, reference)
+        reference_log_retain(model, reference, &reference->taken);
+}
+
+void primary_refs_catch_up(struct model *model) {
+    for (struct taker *taker = model->contexts.takers; taker; taker = taker->hh.next)
+        catch_up(model, taker);
+}
+
+void primary_refs_take(struct model *model, struct thread *thread, int ordinal,
+                       const struct event *event) {
+    struct taker *taker = taker_for(model, ordinal, event);
+    struct reference *reference =
+        taker ? reference_for(model, taker, thread->contexts.serial, event) : NULL;
     if (!reference) {
         model_out_of_memory(model);
         return;
     }
-    reference->taken = *event;
-    reference->count++;
-    if (++reference->times_taken <= BUSY_SITE || reference->count > 1)
-        log_taken(model, ordinal, reference);
-}
-
-struct reference *primary_refs_find_own(const struct model *model, const struct device *device,
-                                        const struct event *event) {
-    const struct library *holder = primary_refs_holder(model, event);
-    struct reference *reference, *first = NULL;
-    DL_FOREACH (device->references, reference) {
-        if (reference->holder != holder || !reference->count)
-            continue;
-        if (!reference->before_reset && reference->taken.who.tid == event->who.tid)
-            return reference;
-        first = first ? first : reference;
+    if (!reference->count++) {
+        reference->thread = thread;
+        DL_PREPEND2(thread->contexts.references, reference, prev_of_thread, next_of_thread);
     }
-    return first;
+    if (taker->count++)
+        DL_DELETE(taker->holder->takers, taker);
+    DL_PREPEND(taker->holder->takers, taker);
+    switch (pace_step(model, &taker->pace, ordinal, taker->count, LOGGED_IN_FULL)) {
+    case PACE_LOG:
+        reference_log_retain(model, reference, event);
+        break;
+    case PACE_CATCH_UP:
+        catch_up(model, taker);
+        break;
+    case PACE_HOLD_BACK:
+        break;
+    }
 }
 
-struct reference *primary_refs_find_other(const struct device *device,
-                                          const struct library *holder) {
-    struct reference *reference;
-    DL_FOREACH (device->references, reference)
-        if (reference->holder != holder && reference->count)
-            return reference;
-    return NULL;
+static const struct reference *any_reference(const struct holder *holder) {
+    if (holder && holder->takers)
+        return holder->takers->references;
+    return holder && holder->settled.count ? &holder->settled : NULL;
 }
 
-void primary_refs_give_back(struct model *model, int ordinal, struct reference *reference,
+const struct reference *primary_refs_find_own(const struct device *device,
+                                              const struct library *holder) {
+    return any_reference(find_holder(device, holder));
+}
+
+const struct reference *primary_refs_find_other(const struct device *device,
+                                                const struct library *holder) {
+    const struct reference *found = NULL;
+    for (const struct holder *each = device->holders; each; each = each->next)
+        if (each->settled.holder != holder && any_reference(each) &&
+            (!found || (each->takers && !found->key.taker)))
+            found = any_reference(each);
+    return found;
+}
+
+bool primary_refs_drop(struct device *device, const struct library *library) {
+    struct holder *holder = find_holder(device, library);
+    if (!holder || !holder->settled.count)
+        return false;
+    holder->settled.count--;
+    return true;
+}
+
+void primary_refs_give_back(struct model *model, struct thread *thread, int ordinal,
                             const struct event *event, bool refused) {
-    uint32_t id = 0;
-    if (reference) {
-        reference->count--;
-        if (!reference->before_reset && reference->logged_count <= reference->count)
-            return; /* its retain was held back too */
-        reference->logged_count = reference->count;
-        id = reference->before_reset ? 0 : reference->id;
+    const struct library *library = primary_refs_holder(model, event);
+    struct holder *holder = find_holder(&model->devices[ordinal], library);
+    if (!holder || !holder->takers) {
+        primary_refs_drop(&model->devices[ordinal], library);
+        reference_log_release(model, ordinal, NULL, event, refused);
+        return;
     }
-    log_reference(model, "release", ordinal, event, id, refused);
+    struct reference *reference = release_match(model, holder, thread, event);
+    reference->count--;
+    reference->key.taker->count--;
+    reference_log_release(model, ordinal, reference, event, refused);
+    if (!reference->count)
+        remove_reference(model, reference);
 }
 
-void primary_refs_flush(struct model *model, int ordinal) {
-    struct reference *reference;
-    DL_FOREACH (model->devices[ordinal].references, reference)
-        if (!reference->before_reset)
-            log_taken(model, ordinal, reference);
+bool primary_refs_settle(struct model *model, struct device *device) {
+    bool logged = false;
+    for (struct holder *holder = device->holders; holder; holder = holder->next) {
+        while (holder->takers) {
+            struct reference *reference = holder->takers->references;
+            if (!holder->settled.count)
+                holder->settled.taken = reference->taken;
+            holder->settled.count += reference->count;
+            logged |= reference->logged_count > 0;
+            remove_reference(model, reference);
+        }
+    }
+    return logged;
+}
+
+/* Those that the log knows stay as they are, so that a release can still name them. */
+void primary_refs_end_thread(struct model *model, struct thread *thread) {
+    for (struct reference *reference; (reference = thread->contexts.references);) {
+        leave_thread(reference);
+        if (reference->logged_count)
+            continue;
+        struct reference *pool =
+            reference_for(model, reference->key.taker,
+                          reference->count > 1 ? SEVERAL_EACH : ONE_EACH, &reference->taken);
+        if (pool) {
+            pool->count += reference->count;
+            remove_reference(model, reference);
+        }
+    }
 }

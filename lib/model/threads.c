@@ -1,16 +1,24 @@
 #include "lib/model/threads.h"
 
+#include "lib/model/binders.h"
 #include "lib/model/event_cache.h"
+#include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
 
-struct thread *thread_begin(struct model *model, const struct thread_info *who) {
-    struct thread *thread = model->free_threads;
-    if (!thread && (thread = memory_get(sizeof *thread))) {
-        atomic_store(&thread->next, atomic_load(&model->threads));
-        atomic_store(&model->threads, thread);
-        model->free_threads = thread;
+static struct thread *add_record(struct model *model) {
+    struct thread *thread = memory_get(sizeof *thread);
+    if (!thread || !binders_add_record(model, thread)) {
+        memory_put(thread, sizeof *thread);
+        return NULL;
     }
+    atomic_store(&thread->next, atomic_load(&model->threads));
+    atomic_store(&model->threads, thread);
+    return model->free_threads = thread;
+}
+
+struct thread *thread_begin(struct model *model, const struct thread_info *who) {
+    struct thread *thread = model->free_threads ? model->free_threads : add_record(model);
     if (!thread || !site_cache_init(&thread->sites)) {
         model_out_of_memory(model);
         return NULL;
@@ -19,7 +27,8 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
     thread->who = *who;
     thread->live = true;
     thread->hidden = thread->resources.last_made = thread->first_without_context = 0;
-    thread->contexts = (struct thread_contexts){0};
+    thread->contexts.serial = ++model->contexts.last_serial;
+    thread->contexts.found_none = thread->contexts.retained_default = false;
     thread->streams = (struct thread_streams){0};
     thread->left = thread->orphan = thread->checked_epoch = 0;
     slot_bind(&thread->slots[1], 0, 0);
@@ -29,6 +38,7 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
 
 void thread_retire(struct model *model, struct thread *thread) {
     event_cache_flush_thread(model, thread);
+    primary_refs_end_thread(model, thread);
     trace_end(model, thread);
     atomic_store(&thread->depth, 0);
     site_cache_free(&thread->sites);

@@ -3,6 +3,7 @@
 #include "lib/checks/stack_checks.h"
 #include "lib/checks/use_checks.h"
 #include "lib/findings/runtime_frames.h"
+#include "lib/model/binders.h"
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
@@ -21,10 +22,10 @@ static void log_bound(struct model *model, struct context *context, const struct
 }
 
 /* While one thread alone binds a green context, its binds need not look at other threads. */
-static void note_green_binder(struct model *model, struct context *green, int tid) {
+static void note_green_binder(struct model *model, struct context *green, uint64_t serial) {
     if (!green->first_binder)
-        green->first_binder = tid;
-    if (green->first_binder != tid && !green->watched) {
+        green->first_binder = serial;
+    if (green->first_binder != serial && !green->watched) {
         green->watched = true;
         model_advance(model);
     }
@@ -41,8 +42,9 @@ bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle,
         context = NULL;
     }
     bool green = context && context->kind == CONTEXT_GREEN;
-    if (green)
-        note_green_binder(model, context, thread->who.tid);
+    binders_add(model, context, thread);
+    if (green && green_sharing_is_forbidden(model))
+        note_green_binder(model, context, thread->contexts.serial);
     *bound = context_entry(context, *bound);
     if (!context)
         return false;
@@ -60,13 +62,13 @@ bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle,
 static struct context *adopt(struct model *model, struct thread *thread, uintptr_t handle,
                              stack_entry bound) {
     struct context *context = context_by_handle(model, handle);
-    if (context)
-        return context;
-    struct event event = thread_event_now(thread, bound);
-    event.time = model->host.now();
-    context = context_add(model, CONTEXT_CREATED, UNKNOWN, handle, &event, 0);
-    if (context)
-        context->adopted = true;
+    if (!context) {
+        struct event event = thread_event_now(thread, bound);
+        event.time = model->host.now();
+        if ((context = context_add(model, CONTEXT_CREATED, UNKNOWN, handle, &event, 0)))
+            context->adopted = true;
+    }
+    binders_add(model, context, thread);
     return context;
 }
 
@@ -131,7 +133,7 @@ static bool is_growing(const struct thread *thread, stack_entry bound) {
 }
 
 bool track_bind_needs_check(struct model *model, struct thread *thread, stack_entry bound) {
-    return ((bound & BOUND_WATCHED) && thread_find_sharer(model, thread)) ||
+    return ((bound & BOUND_WATCHED) && binders_find_sharer(model, thread)) ||
            is_growing(thread, bound);
 }
 

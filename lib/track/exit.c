@@ -3,7 +3,9 @@
 #include "lib/checks/stack_checks.h"
 #include "lib/findings/finding.h"
 #include "lib/findings/findings.h"
+#include "lib/findings/runtime_frames.h"
 #include "lib/leaks/summary.h"
+#include "lib/model/contexts.h"
 #include "lib/model/failure_history.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
@@ -11,10 +13,20 @@
 #include "lib/model/trace.h"
 #include "lib/track/memory.h"
 
+static void add_retains(struct finding *finding, const struct summary_fault *fault) {
+    struct context *primary = finding->model->devices[fault->reference->device].primary;
+    for (size_t i = 0; i < fault->reference_count; i++) {
+        const struct reference *reference = fault->reference[i].source;
+        const struct doubt *doubt = &reference->key.taker->doubt;
+        finding_add_event(finding, "retained", &reference->taken, primary);
+        for (unsigned j = 0; fault->unsure && j < doubt->rival_count; j++)
+            finding_add_event(finding, "or retained", &doubt->rivals[j].taken, primary);
+    }
+}
+
 static void report_fault(void *user, const struct summary_fault *fault) {
     struct model *model = user;
     struct context *context = fault->context ? (struct context *)fault->context->source : NULL;
-    const struct reference *reference = context ? NULL : fault->reference->source;
     struct finding finding;
     if (!finding_open(&finding, model, fault->check, fault->severity,
                       context ? fault->context->site : fault->reference->site))
@@ -24,9 +36,10 @@ static void report_fault(void *user, const struct summary_fault *fault) {
         finding_add_ended(&finding, context);
     if (fault->working)
         finding_add_created(&finding, (struct context *)fault->working->source);
-    if (reference)
-        finding_add_event(&finding, "retained", &reference->taken,
-                          model->devices[fault->reference->device].primary);
+    if (!context)
+        add_retains(&finding, fault);
+    if (fault->remark)
+        finding_remark(&finding, "%s", fault->remark);
     finding_close(&finding, fault->help, "%s", fault->message);
 }
 
@@ -40,6 +53,7 @@ static void count_contexts(struct model *model, struct process_summary *summary)
     for (struct context *context = model->contexts.by_id; context; context = context->by_id.next) {
         if (context->adopted && !context->logged)
             continue;
+        struct opener *opener = context_has_ended(context) ? context->opener : NULL;
         summary->contexts[summary->context_count++] =
             (struct summary_context){.source = context,
                                      .id = context->id,
@@ -52,25 +66,34 @@ static void count_contexts(struct model *model, struct process_summary *summary)
                                      .stack = context->created.stack,
                                      .ended_at = context->ended.time,
                                      .worked_at = context->worked_at,
-                                     .cost = context->create_cost + context->end_cost};
+                                     .cost = context->create_cost + context->end_cost,
+                                     .unlisted = opener ? opener->forgotten : 0,
+                                     .unlisted_cost = opener ? opener->forgotten_cost : 0};
+        if (opener) /* one of its contexts stands for them */
+            opener->forgotten = opener->forgotten_cost = 0;
     }
 }
 
+/* Only a note says so, and finding out reads symbol tables. */
+static bool is_by_nvidia(struct model *model, const struct event *event) {
+    return model->options->verbosity == VERBOSITY_NOTES && made_by_nvidia(model, event);
+}
+
 static void count_references(struct model *model, struct process_summary *summary) {
-    for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
-        const struct reference *reference;
-        DL_FOREACH (model->devices[ordinal].references, reference) {
-            const struct stack *stack = model_stack(model, &reference->taken);
-            if (reference->before_reset)
-                continue;
-            summary->references[summary->reference_count++] =
-                (struct summary_reference){.source = reference,
-                                           .device = ordinal,
-                                           .thread = reference->taken.who.tid,
-                                           .site = stack ? stack->site : 0,
-                                           .holder = library_name(reference->holder),
-                                           .count = reference->count};
-        }
+    for (const struct reference *each = model->contexts.references; each; each = each->hh.next) {
+        const struct taker *taker = each->key.taker;
+        const struct stack *stack = model_stack(model, &each->taken);
+        summary->references[summary->reference_count++] =
+            (struct summary_reference){.source = each,
+                                       .device = taker->device,
+                                       .owner = each->key.owner,
+                                       .one_each = reference_is_one_each(each),
+                                       .by_nvidia = is_by_nvidia(model, &each->taken),
+                                       .site = stack ? stack->site : 0,
+                                       .holder = library_name(each->holder),
+                                       .count = each->count,
+                                       .doubtful = taker_doubtful(taker),
+                                       .rivals = taker->doubt.rival_count};
     }
 }
 
@@ -80,9 +103,9 @@ static void summarise(struct model *model) {
                                       .report = report_fault,
                                       .user = model};
     size_t contexts_size = HASH_CNT(by_id, model->contexts.by_id) * sizeof *summary.contexts;
-    size_t references_size = 0;
+    size_t references_size = HASH_COUNT(model->contexts.references) * sizeof *summary.references;
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
-        references_size += model->devices[ordinal].reference_records * sizeof *summary.references;
+        summary.worked_devices |= (uint64_t)model->devices[ordinal].worked << ordinal;
     summary.contexts = memory_get(contexts_size);
     summary.references = memory_get(references_size);
     if (summary.contexts && summary.references) {
@@ -97,8 +120,8 @@ static void summarise(struct model *model) {
 }
 
 void track_catch_up(struct model *model) {
-    for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++)
-        primary_refs_flush(model, ordinal);
+    contexts_catch_up(model);
+    primary_refs_catch_up(model);
 }
 
 void track_exit(struct model *model, struct thread *thread, int status) {
@@ -107,6 +130,7 @@ void track_exit(struct model *model, struct thread *thread, int status) {
             check_left_pushed(model, other,
                               other == thread ? LEFT_AT_EXIT : LEFT_ON_RUNNING_THREAD);
     track_catch_up(model);
+    busy_finish(model);
     trace_flush_all(model);
     findings_flush(model);
     failure_history_flush(model);

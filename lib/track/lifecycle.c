@@ -2,6 +2,7 @@
 
 #include "lib/checks/context_checks.h"
 #include "lib/checks/use_checks.h"
+#include "lib/model/binders.h"
 #include "lib/model/context_end.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
@@ -26,16 +27,25 @@ void lifecycle_initialised(struct model *model, const struct event *event, int d
     log_end(&model->log);
 }
 
-void lifecycle_before_create(struct model *model, const struct lifecycle_call *call) {
+void lifecycle_before_create(struct model *model, struct lifecycle_call *call) {
     call->thread->contexts.opening_device = call->device;
-    check_context_rules(model, &call->event, call->device);
+    call->checked = check_context_rules(model, &call->event, call->device);
+}
+
+static void introduce(struct model *model, const struct lifecycle_call *call,
+                      struct context *context, const struct identity *identity) {
+    context_count_opening(model, context);
+    context_identify(model, context, identity);
+    if (context && !call->checked)
+        check_opened_count(model, &call->event, context);
 }
 
 void lifecycle_created(struct model *model, const struct lifecycle_call *call,
                        const struct identity *identity) {
     struct context *context =
         context_add(model, CONTEXT_CREATED, call->device, call->handle, &call->event, call->cost);
-    context_identify(model, context, identity);
+    introduce(model, call, context, identity);
+    binders_add(model, context, call->thread);
     stack_entry bound = entry_from(OP_CREATE, model_stack(model, &call->event));
     bound |= call->event.reused ? BOUND_REUSED : 0;
     stack_entry below = RELAXED_LOAD(thread_top(call->thread)->bound);
@@ -56,7 +66,7 @@ void lifecycle_green_created(struct model *model, const struct lifecycle_call *c
         return;
     context->green_handle = call->handle;
     context->primary = primary;
-    context_identify(model, context, identity);
+    introduce(model, call, context, identity);
 }
 
 void lifecycle_attached(struct model *model, uintptr_t handle) {

@@ -7,7 +7,7 @@ void lifecycle_before_init(struct model *model, const struct event *event);
 void lifecycle_initialised(struct model *model, const struct event *event, int driver_version,
                            int device_count);
 
-void lifecycle_before_create(struct model *model, const struct lifecycle_call *call);
+void lifecycle_before_create(struct model *model, struct lifecycle_call *call);
 void lifecycle_created(struct model *model, const struct lifecycle_call *call,
                        const struct identity *identity);
 void lifecycle_green_created(struct model *model, const struct lifecycle_call *call,

@@ -2,6 +2,7 @@
 
 #include "lib/checks/context_checks.h"
 #include "lib/checks/use_checks.h"
+#include "lib/model/binders.h"
 #include "lib/model/context_end.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
@@ -10,14 +11,14 @@
 static void end_primary(struct model *model, struct device *device, const struct event *event,
                         int64_t cost) {
     context_end(model, device->primary, event, cost, false);
-    primary_refs_mark_before_reset(device);
+    primary_refs_settle(model, device);
 }
 
-void primary_before_retain(struct model *model, const struct lifecycle_call *call) {
+void primary_before_retain(struct model *model, struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
     call->thread->contexts.opening_device = call->device;
     if (!primary_if_active(device) && !device->pending)
-        check_context_rules(model, &call->event, call->device);
+        call->checked = check_context_rules(model, &call->event, call->device);
     device->pending++;
 }
 
@@ -28,6 +29,7 @@ static struct context *begin_primary(struct model *model, const struct lifecycle
     if (!context || !context->adopted || context->logged)
         return context_add(model, CONTEXT_PRIMARY, call->device, call->handle, &call->event,
                            call->cost);
+    binders_move_to_primary(context, &model->devices[call->device]);
     context->kind = CONTEXT_PRIMARY;
     context->adopted = false;
     context->device = call->device;
@@ -39,8 +41,10 @@ static struct context *begin_primary(struct model *model, const struct lifecycle
 
 static void learn_handle(struct model *model, struct context *primary, uintptr_t handle) {
     struct context *stand_by = context_by_handle(model, handle);
-    if (stand_by && stand_by->adopted && !stand_by->logged && stand_by->state == CONTEXT_ALIVE)
+    if (stand_by && stand_by->adopted && !stand_by->logged && stand_by->state == CONTEXT_ALIVE) {
+        binders_move_to_primary(stand_by, &model->devices[primary->device]);
         context_discard(model, stand_by);
+    }
     context_set_handle(model, primary, handle);
 }
 
@@ -64,17 +68,22 @@ uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *
         primary = NULL;
     }
     bool learn = !primary || !primary->retained;
-    if (!primary)
+    if (!primary) {
         primary = device->primary = begin_primary(model, call);
-    else if (learn)
+        context_count_opening(model, primary);
+    } else if (learn) {
         learn_handle(model, primary, call->handle);
+    }
     if (primary && learn) {
         primary->retained = true;
         primary->identity.driver_id = driver_id;
+        if (!call->checked)
+            check_opened_count(model, &call->event, primary);
     }
-    context_log(model, primary, LOG_RECORD);
+    if (primary && !primary->held_back)
+        context_log(model, primary, LOG_RECORD);
     device->count++;
-    primary_refs_take(model, call->device, &call->event);
+    primary_refs_take(model, call->thread, call->device, &call->event);
     return primary && learn ? primary->id : 0;
 }
 
@@ -109,9 +118,15 @@ static void drop_reference(struct model *model, struct device *device,
     end_primary(model, device, &call->event, call->cost);
 }
 
+static void note_theft(struct model *model, struct device *device, const struct event *event) {
+    if (primary_refs_find_other(device, primary_refs_holder(model, event)))
+        device->theft = *event;
+}
+
 void primary_after_release(struct model *model, const struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
-    struct reference *own = primary_refs_find_own(model, device, &call->event);
+    const struct reference *own =
+        primary_refs_find_own(device, primary_refs_holder(model, &call->event));
     bool late = call->result == RESULT_DEINITIALIZED;
     if (call->result == RESULT_INVALID_CONTEXT || call->result == RESULT_NOT_PERMITTED)
         report_refused_release(model, call, own);
@@ -121,8 +136,10 @@ void primary_after_release(struct model *model, const struct lifecycle_call *cal
         report_unearned_release(model, call);
     /* With nothing to release, the unsuffixed call succeeds and does nothing. */
     bool counted = device->count > device->greens;
+    if (!own && counted)
+        note_theft(model, device, &call->event);
     if (own || counted)
-        primary_refs_give_back(model, call->device, own, &call->event, late);
+        primary_refs_give_back(model, call->thread, call->device, &call->event, late);
     if (counted) {
         device->last_release = call->event;
         drop_reference(model, device, call);
@@ -134,6 +151,16 @@ void primary_before_reset(struct model *model, struct lifecycle_call *call) {
     device->ending = call->event;
     event_cache_flush_all(model);
     call->context = primary_if_active(device) ? device->primary->id : 0;
+}
+
+static void log_reset(struct model *model, const struct lifecycle_call *call) {
+    struct log *log = &model->log;
+    context_log(model, context_by_id(model, call->context), LOG_RECORD);
+    log_begin_event(log, "reset", &call->event);
+    log_number(log, "device", call->device);
+    log_number_or_null(log, "context", call->context, call->context);
+    log_string(log, "holder", library_name(primary_refs_holder(model, &call->event)));
+    log_end(log);
 }
 
 void primary_after_reset(struct model *model, const struct lifecycle_call *call, bool drops) {
@@ -149,20 +176,15 @@ void primary_after_reset(struct model *model, const struct lifecycle_call *call,
         check_reset_in_use(model, call, primary);
         check_primary_while_current(model, call->thread, primary, &call->event, true);
     }
+    bool clears_log = primary_refs_settle(model, device);
     if (drops && device->count > 0) {
-        struct reference *own = primary_refs_find_own(model, device, &call->event);
         device->count--;
-        if (own)
-            own->count--;
+        if (!primary_refs_drop(device, primary_refs_holder(model, &call->event)))
+            note_theft(model, device, &call->event);
     }
     device->last_reset = call->event;
-    struct log *log = &model->log;
-    log_begin_event(log, "reset", &call->event);
-    log_number(log, "device", call->device);
-    log_number_or_null(log, "context", call->context, call->context);
-    log_string(log, "holder", library_name(primary_refs_holder(model, &call->event)));
-    log_end(log);
-    primary_refs_mark_before_reset(device);
+    if (clears_log || (ours && primary->logged) || busy_allows_history(model, &call->event))
+        log_reset(model, call);
     if (ours)
         end_primary(model, device, &call->event, call->cost);
 }
@@ -180,7 +202,8 @@ uint32_t primary_add_green(struct model *model, const struct lifecycle_call *cal
         if (!device->primary)
             return 0;
         device->primary->identity.cupti_missing = "only green contexts held it";
-        context_log(model, device->primary, LOG_RECORD);
+        context_count_opening(model, device->primary);
+        context_log_identity(model, device->primary);
     }
     return device->primary->id;
 }
@@ -191,5 +214,7 @@ void primary_remove_green(struct model *model, const struct lifecycle_call *call
         return;
     device->greens--;
     device->ending = call->event;
-    drop_reference(model, device, call);
+    struct lifecycle_call release = *call;
+    release.checked = false; /* that was of the green context, not of its primary */
+    drop_reference(model, device, &release);
 }

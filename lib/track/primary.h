@@ -7,7 +7,7 @@
 
 #include "lib/model/call_record.h"
 
-void primary_before_retain(struct model *model, const struct lifecycle_call *call);
+void primary_before_retain(struct model *model, struct lifecycle_call *call);
 
 /* Returns the primary's ID if its identity is still to be learnt, and 0 otherwise. */
 uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *call,

@@ -41,11 +41,11 @@ Test(summary, a_leak_is_as_sure_as_the_ending) {
 }
 
 Test(summary, references_leak_by_call_site_and_thread) {
-    struct summary_reference references[] = {{.thread = 1, .site = 1, .holder = "app", .count = 1},
-                                             {.thread = 2, .site = 1, .holder = "app", .count = 1},
-                                             {.thread = 1, .site = 2, .holder = "app", .count = 1},
-                                             {.thread = 3, .site = 1, .holder = "app", .count = 0},
-                                             {.thread = 1, .site = 1, .holder = "app", .count = 2}};
+    struct summary_reference references[] = {{.owner = 1, .site = 1, .holder = "app", .count = 1},
+                                             {.owner = 2, .site = 1, .holder = "app", .count = 1},
+                                             {.owner = 1, .site = 2, .holder = "app", .count = 1},
+                                             {.owner = 3, .site = 1, .holder = "app", .count = 0},
+                                             {.owner = 1, .site = 1, .holder = "app", .count = 2}};
     struct tally tally =
         take((struct process_summary){.references = references, .reference_count = 5});
     cr_assert_eq(tally.counts[CHECK_PRIMARY_LEAK][SEVERITY_WARNING], 3);

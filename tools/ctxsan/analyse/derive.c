@@ -1,47 +1,81 @@
 /* Leaks, strays and churn: the logs' side of lib/leaks/summary.h. */
 #include "tools/ctxsan/analyse/findings.h"
 
+#include "tools/ctxsan/analyse/story.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
+#include "tools/ctxsan/util/json_tree.h"
 
 struct derivation {
     struct report *report;
     const struct process *process;
 };
 
-static void cite(struct finding *finding, struct context *context, const char *role,
-                 const struct event *event) {
-    if (context && (!finding->contexts.count || finding->contexts.items[0] != context))
-        finding->contexts.items[finding->contexts.count++] = context;
-    finding->events.items[finding->events.count++] =
-        (struct finding_event){.role = role, .event = *event, .context = context};
+static struct finding_event *cite(struct finding *finding, struct context *context,
+                                  const char *role, const struct event *event) {
+    return story_add_event(finding, role, finding->process, event, context);
+}
+
+static const struct doubt *doubt_of(const struct reference *reference) {
+    static const struct doubt none;
+    const struct doubt *doubt = id_table_find(&reference->device->doubts, reference->stack_id);
+    return doubt ? doubt : &none;
+}
+
+static bool has_stack(const struct finding *finding, const struct event *event) {
+    for (size_t i = 0; i < finding->events.count; i++)
+        if (finding->events.items[i].event.stack == event->stack)
+            return true;
+    return false;
+}
+
+static void cite_retains(struct finding *finding, const struct summary_fault *fault) {
+    for (size_t i = 0; i < fault->reference_count; i++) {
+        const struct reference *reference = fault->reference[i].source;
+        struct finding_event *added =
+            cite(finding, reference->context, "retained", &reference->event);
+        if (fault->reference_count > 1 && !fault->unsure)
+            story_detail(added, "%" PRIu64 " of them", reference->count);
+    }
+    bool more = false;
+    for (size_t i = 0; fault->unsure && i < fault->reference_count; i++) {
+        const struct reference *reference = fault->reference[i].source;
+        const struct doubt *doubt = doubt_of(reference);
+        for (size_t j = 0; j < doubt->rivals.count; j++)
+            if (!has_stack(finding, &doubt->rivals.items[j]))
+                cite(finding, reference->context, "or retained", &doubt->rivals.items[j]);
+        more |= doubt->more;
+    }
+    if (fault->unsure)
+        tree_flag(&finding->extra, "unsure", true);
+    if (more)
+        story_remark(finding, "there are more candidates than these");
 }
 
 static void add_fault(void *user, const struct summary_fault *fault) {
     const struct derivation *derivation = user;
-    struct context *contexts[3];
-    struct finding_event events[3] = {0};
     struct finding finding = {.check = fault->check,
                               .severity = fault->severity,
                               .count = fault->count,
                               .message = fault->message,
                               .help = fault->help,
-                              .process = derivation->process,
-                              .contexts.items = contexts,
-                              .events.items = events};
+                              .time = UNKNOWN,
+                              .process = derivation->process};
+    if (fault->remark)
+        story_remark(&finding, "%s", fault->remark);
+    if (fault->routine)
+        tree_flag(&finding.extra, "routine", true);
     struct context *context = fault->context ? (struct context *)fault->context->source : NULL;
-    const struct reference *reference = fault->reference ? fault->reference->source : NULL;
     if (context)
         cite(&finding, context, describe_beginning(context), &context->began);
-    if (reference)
-        cite(&finding, reference->context, "retained", &reference->event);
+    else
+        cite_retains(&finding, fault);
     struct context *working = fault->working ? (struct context *)fault->working->source : NULL;
     if (working) {
         cite(&finding, working, "opened for the work", &working->began);
     } else if (context && context->end && fault->check == CHECK_CONTEXT_CHURN) {
         cite(&finding, context, describe_step(context, context->end), &context->end->event);
     }
-    finding.time = events[0].event.time;
     const struct finding *added = findings_add(derivation->report, &finding);
     if (context && fault->check == CHECK_STRAY_CONTEXT && added && !added->suppressed_by) {
         context->stray = true;
@@ -69,7 +103,39 @@ static struct summary_context count_context(struct report *report, const struct 
                                     .stack = or_unique(stack->hash, context),
                                     .ended_at = context->end ? context->end->event.time : 0,
                                     .worked_at = context->worked_at,
-                                    .cost = context_cost(context) > 0 ? context_cost(context) : 0};
+                                    .cost = context_cost(context) > 0 ? context_cost(context) : 0,
+                                    .unlisted = context->unlisted,
+                                    .unlisted_cost = context->unlisted_cost};
+}
+
+static struct summary_reference count_reference(struct report *report,
+                                                const struct reference *reference) {
+    const struct stack *stack = event_stack(report, &reference->event);
+    enum origin caller = stack->entries.count ? stack->entries.items[0].origin : ORIGIN_USER;
+    const struct doubt *doubt = doubt_of(reference);
+    return (struct summary_reference){.source = reference,
+                                      .device = reference->device->ordinal,
+                                      .owner = reference->owner,
+                                      .one_each = reference->one_each,
+                                      .by_nvidia =
+                                          caller == ORIGIN_RUNTIME || caller == ORIGIN_NVIDIA,
+                                      .site = or_unique(stack->site_hash, reference),
+                                      .holder = reference->holder,
+                                      .count = reference->count,
+                                      .doubtful = doubt->count,
+                                      .rivals = (unsigned)doubt->rivals.count};
+}
+
+static void warn_if_behind(struct report *report, const struct process *process) {
+    bool behind = false;
+    for (size_t i = 0; i < process->devices.count; i++)
+        behind |= ((const struct device *)process->devices.items[i].record)->summarising;
+    if (behind)
+        report_caveat(
+            report, process,
+            "it opened contexts or retained a primary too often to log each call, and %s: "
+            "its counts are lower bounds, and its last leak from those lines may be missing",
+            process->ending == ENDING_RUNNING ? "is still running" : "ran no exit handler");
 }
 
 static int by_time(const void *left, const void *right) {
@@ -101,16 +167,11 @@ void findings_derive(struct report *report, const struct process *process) {
     for (size_t i = 0; i < process->references.count; i++) {
         const struct reference *reference = process->references.items[i].record;
         if (reference->count && reference->clearings == reference->device->clearings)
-            summary.references[summary.reference_count++] = (struct summary_reference){
-                .source = reference,
-                .device = reference->device->ordinal,
-                .thread = (int)reference->event.thread->tid,
-                .site = or_unique(event_stack(report, &reference->event)->site_hash, reference),
-                .holder = reference->holder,
-                .count = reference->count};
+            summary.references[summary.reference_count++] = count_reference(report, reference);
     }
     process_summary_check(&summary);
     order_by_time(report, first);
+    warn_if_behind(report, process);
     pool_free(summary.contexts);
     pool_free(summary.references);
 }

@@ -96,8 +96,48 @@ const char *read_end(const struct record *record) {
     context->end = add_step(record, STEP_ENDED);
     context->end_duration = field_number(record->json, "duration");
     context_count_memory(context, -1);
-    context->device->clearings += context->kind == CONTEXT_PRIMARY;
+    /* One that is logged late, for a finding, ended before the references that the log has. */
+    context->device->clearings +=
+        context->kind == CONTEXT_PRIMARY && !field_flag(record->json, "late");
     return NULL;
+}
+
+static uint64_t amount(const struct record *record, const char *name) {
+    int64_t number = field_number(record->json, name);
+    return number > 0 ? (uint64_t)number : 0;
+}
+
+const char *read_churn(const struct record *record) {
+    struct context *context = context_of(record);
+    if (context) {
+        context->unlisted = amount(record, "count");
+        context->unlisted_cost = (int64_t)amount(record, "duration");
+    }
+    return NULL;
+}
+
+const char *read_summarising(const struct record *record) {
+    record_device(record)->summarising = field_flag(record->json, "active");
+    return NULL;
+}
+
+const char *read_doubt(const struct record *record) {
+    struct id_table *doubts = &record_device(record)->doubts;
+    int64_t stack = field_number(record->json, "stack");
+    struct doubt *doubt = id_table_find(doubts, stack);
+    if (!doubt)
+        id_table_add(doubts, stack, doubt = pool_alloc(sizeof *doubt));
+    *doubt =
+        (struct doubt){.count = amount(record, "count"), .more = field_flag(record->json, "more")};
+    const cJSON *rival;
+    cJSON_ArrayForEach (rival, field(record->json, "rivals"))
+        ARRAY_ADD(doubt->rivals, record_event(record, rival));
+    return NULL;
+}
+
+/* In version 1 each record is one reference. */
+static uint64_t new_count(const struct record *record, uint64_t if_unsaid) {
+    return field_number(record->json, "count") == UNKNOWN ? if_unsaid : amount(record, "count");
 }
 
 const char *read_retain(const struct record *record) {
@@ -111,10 +151,18 @@ const char *read_retain(const struct record *record) {
         reference = pool_alloc(sizeof *reference);
         id_table_add(&record->process->references, id, reference);
     }
-    if (reference->device != device || reference->clearings != device->clearings)
-        *reference = (struct reference){step->event,        step->holder,      device,
-                                        context_of(record), device->clearings, 0};
-    reference->count++;
+    if (reference->device != device || reference->clearings != device->clearings) {
+        uint64_t owner = amount(record, "owner");
+        *reference = (struct reference){.event = step->event,
+                                        .holder = step->holder,
+                                        .device = device,
+                                        .context = context_of(record),
+                                        .clearings = device->clearings,
+                                        .stack_id = field_number(record->json, "stack"),
+                                        .owner = owner ? owner : (uint64_t)step->event.thread->tid,
+                                        .one_each = field_flag(record->json, "one_each")};
+    }
+    reference->count = new_count(record, reference->count + 1);
     return NULL;
 }
 
@@ -123,7 +171,7 @@ const char *read_release(const struct record *record) {
     struct reference *reference =
         record_cited(&record->process->references, record->json, "reference");
     if (reference && reference->count)
-        reference->count--;
+        reference->count = new_count(record, reference->count - 1);
     return NULL;
 }
 

@@ -10,6 +10,8 @@ struct device {
     unsigned clearings;                  /* resets and ends of its primary */
     int64_t memory, peak_memory, wasted; /* estimates, in bytes */
     bool has_contexts;
+    bool summarising;       /* the log may be behind on its busy stacks */
+    struct id_table doubts; /* by the ID of the stack that retained */
 };
 
 enum step_kind {
@@ -41,6 +43,8 @@ struct context {
     const char *cupti_missing;
     const char *cupti_source;      /* "cupti" or "driver"; NULL in a log of version 1 */
     const struct finding *finding; /* the gravest that cites it */
+    uint64_t unlisted;             /* later contexts from its stack, which the log only counts */
+    int64_t unlisted_cost;
     int cupti_device, sm_count;
     enum context_kind kind;
     signed char auto_boost;
@@ -55,4 +59,14 @@ struct reference {
     struct context *context;
     unsigned clearings; /* `count` is void unless this is the device's */
     uint64_t count;
+    int64_t stack_id;
+    uint64_t owner; /* its thread's serial; in a log of version 1, its tid */
+    bool one_each;  /* it stands for `count` threads that have ended */
+};
+
+/* Up to `count` of a stack's references may have been released, and as many of these kept. */
+struct doubt {
+    uint64_t count;
+    ARRAY(struct event) rivals;
+    bool more; /* there were other rivals too */
 };
