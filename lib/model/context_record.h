@@ -4,6 +4,7 @@
 #include "lib/common/checks.h"
 #include "lib/log/event.h"
 #include "lib/log/stacks.h"
+#include "lib/model/setup_record.h"
 
 enum {
     MAX_DEAD_CONTEXTS = 1024,
@@ -55,6 +56,8 @@ struct context {
     struct identity identity;
     struct event created, ended;
     int64_t create_cost, end_cost, worked_at;
+    struct split split;  /* green */
+    bool beside_primary; /* created: second-context has told of it */
     struct resource *resources;
     struct binders binders; /* a primary's are its device's */
 };
@@ -69,8 +72,9 @@ struct device {
     struct event last_release, last_reset;
     struct event ending; /* the latest release or reset, which may not have returned yet */
     struct event theft;  /* the latest release or reset that took another library's reference */
-    bool worked;         /* any context on it has */
-    bool summarised;     /* the log says that it is behind on this GPU's busy stacks */
+    struct primary_flags flags;
+    bool worked;     /* any context on it has */
+    bool summarised; /* the log says that it is behind on this GPU's busy stacks */
     _Atomic bool described;
     char name[96];
 };
@@ -88,7 +92,7 @@ struct context_table {
     struct thread **threads; /* every record, by its index */
     unsigned thread_count, thread_room;
     struct thread *_Atomic green_binders; /* only grows, so it is read without the lock */
-    struct setup *setup;
+    struct splits *splits;
     struct device_choices *choices;
 };
 
@@ -96,8 +100,9 @@ struct context_table {
 struct thread_contexts {
     uint64_t serial; /* unlike its tid, no other thread ever has it */
     struct reference *references;
-    int opening_device;    /* of its latest call that makes a context or retains a primary */
-    bool found_none;       /* cuCtxGetCurrent has given it NULL since it last bound a context */
+    int opening_device; /* of its latest call that makes a context or retains a primary */
+    bool found_none;    /* cuCtxGetCurrent has given it NULL since it last bound a context */
+    bool is_main;
     bool retained_default; /* and it has then retained GPU 0's primary */
     /* These stay with the record when another thread gets it. */
     unsigned index;

@@ -6,6 +6,8 @@
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
 
+#include <unistd.h>
+
 static struct thread *add_record(struct model *model) {
     struct thread *thread = memory_get(sizeof *thread);
     if (!thread || !binders_add_record(model, thread)) {
@@ -28,6 +30,7 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
     thread->live = true;
     thread->hidden = thread->resources.last_made = thread->first_without_context = 0;
     thread->contexts.serial = ++model->contexts.last_serial;
+    thread->contexts.is_main = who->tid == getpid();
     thread->contexts.found_none = thread->contexts.retained_default = false;
     thread->streams = (struct thread_streams){0};
     thread->left = thread->orphan = thread->checked_epoch = 0;

@@ -7,6 +7,7 @@
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
+#include "lib/track/choices.h"
 
 static void log_bound(struct model *model, struct context *context, const struct event *event) {
     const unsigned most = sizeof context->bind_stacks / sizeof *context->bind_stacks;
@@ -43,6 +44,7 @@ bool binds_resolve(struct model *model, struct thread *thread, uintptr_t handle,
     }
     bool green = context && context->kind == CONTEXT_GREEN;
     binders_add(model, context, thread);
+    choices_add(model, thread, handle, entry_op(*bound), &event);
     if (green && green_sharing_is_forbidden(model))
         note_green_binder(model, context, thread->contexts.serial);
     *bound = context_entry(context, *bound);

@@ -1,6 +1,7 @@
 #include "lib/track/lifecycle.h"
 
 #include "lib/checks/context_checks.h"
+#include "lib/checks/setup_checks.h"
 #include "lib/checks/use_checks.h"
 #include "lib/model/binders.h"
 #include "lib/model/context_end.h"
@@ -9,7 +10,9 @@
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
 #include "lib/track/binds.h"
+#include "lib/track/choices.h"
 #include "lib/track/primary.h"
+#include "lib/track/splits.h"
 
 void lifecycle_before_init(struct model *model, const struct event *event) {
     check_init_rules(model, event);
@@ -46,6 +49,9 @@ void lifecycle_created(struct model *model, const struct lifecycle_call *call,
         context_add(model, CONTEXT_CREATED, call->device, call->handle, &call->event, call->cost);
     introduce(model, call, context, identity);
     binders_add(model, context, call->thread);
+    choices_add(model, call->thread, call->handle, OP_CREATE, &call->event);
+    if (context)
+        check_second_context(model, context, false);
     stack_entry bound = entry_from(OP_CREATE, model_stack(model, &call->event));
     bound |= call->event.reused ? BOUND_REUSED : 0;
     stack_entry below = RELAXED_LOAD(thread_top(call->thread)->bound);
@@ -58,7 +64,7 @@ void lifecycle_created(struct model *model, const struct lifecycle_call *call,
 }
 
 void lifecycle_green_created(struct model *model, const struct lifecycle_call *call,
-                             const struct identity *identity) {
+                             uintptr_t description, const struct identity *identity) {
     uint32_t primary = primary_add_green(model, call);
     struct context *context =
         context_add(model, CONTEXT_GREEN, call->device, call->handle, &call->event, call->cost);
@@ -66,6 +72,7 @@ void lifecycle_green_created(struct model *model, const struct lifecycle_call *c
         return;
     context->green_handle = call->handle;
     context->primary = primary;
+    context->split = splits_find_description(model, description);
     introduce(model, call, context, identity);
 }
 

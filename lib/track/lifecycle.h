@@ -11,7 +11,7 @@ void lifecycle_before_create(struct model *model, struct lifecycle_call *call);
 void lifecycle_created(struct model *model, const struct lifecycle_call *call,
                        const struct identity *identity);
 void lifecycle_green_created(struct model *model, const struct lifecycle_call *call,
-                             const struct identity *identity);
+                             uintptr_t description, const struct identity *identity);
 void lifecycle_attached(struct model *model, uintptr_t handle);
 
 void lifecycle_before_conversion(struct model *model, const struct lifecycle_call *call);

@@ -1,17 +1,20 @@
 #include "lib/track/primary.h"
 
 #include "lib/checks/context_checks.h"
+#include "lib/checks/setup_checks.h"
 #include "lib/checks/use_checks.h"
 #include "lib/model/binders.h"
 #include "lib/model/context_end.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/primary_refs.h"
+#include "lib/track/setup.h"
 
 static void end_primary(struct model *model, struct device *device, const struct event *event,
                         int64_t cost) {
     context_end(model, device->primary, event, cost, false);
     primary_refs_settle(model, device);
+    setup_primary_ended(device, event);
 }
 
 void primary_before_retain(struct model *model, struct lifecycle_call *call) {
@@ -19,6 +22,7 @@ void primary_before_retain(struct model *model, struct lifecycle_call *call) {
     call->thread->contexts.opening_device = call->device;
     if (!primary_if_active(device) && !device->pending)
         call->checked = check_context_rules(model, &call->event, call->device);
+    call->thread->contexts.retained_default = call->thread->contexts.found_none && !call->device;
     device->pending++;
 }
 
@@ -84,6 +88,8 @@ uint32_t primary_after_retain(struct model *model, const struct lifecycle_call *
         context_log(model, primary, LOG_RECORD);
     device->count++;
     primary_refs_take(model, call->thread, call->device, &call->event);
+    if (primary && learn)
+        check_second_context(model, primary, false);
     return primary && learn ? primary->id : 0;
 }
 
@@ -183,6 +189,7 @@ void primary_after_reset(struct model *model, const struct lifecycle_call *call,
             note_theft(model, device, &call->event);
     }
     device->last_reset = call->event;
+    setup_primary_ended(device, &call->event);
     if (clears_log || (ours && primary->logged) || busy_allows_history(model, &call->event))
         log_reset(model, call);
     if (ours)

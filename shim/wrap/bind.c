@@ -221,7 +221,8 @@ WRAPPER(cuCtxPopCurrent_v2, (uintptr_t * context)) {
 }
 
 /* cuCtxGetCurrent has nothing to tell, except in a forked child or a callback, where the runtime's
- * work fails in it. Until there can be one, the wrapper becomes a jump to the driver. */
+ * work fails in it, and on a thread that may fall to GPU 0. Until there can be one, the wrapper
+ * becomes a jump to the driver. */
 static _Atomic bool watched;
 static int get_slowly(uintptr_t *context);
 static int (*_Atomic get_current)(uintptr_t *) = get_slowly;

@@ -2,6 +2,7 @@
  * before the driver's call and another after it. */
 #include "lib/model/call_record.h"
 #include "lib/model/contexts.h"
+#include "lib/track/choices.h"
 #include "lib/track/lifecycle.h"
 #include "lib/track/primary.h"
 #include "shim/driver/driver.h"
@@ -11,6 +12,7 @@
 #include "shim/host/guard.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/setup.h"
 #include "shim/wrap/wrap.h"
 
 struct wrapped {
@@ -80,6 +82,12 @@ static void identify(uint32_t id, uintptr_t handle) {
     unlock();
 }
 
+/* Once another GPU is in use, it matters which threads ask for their context and find none. */
+static void watch_for_default_device(int opened) {
+    if (opened > 0 && choices_are_kept(&model))
+        wrap_watch_get_current();
+}
+
 static void note_init(const struct event *event) {
     int version = driver_version_number(), count = driver_device_count();
     lock();
@@ -112,7 +120,11 @@ static int create(enum entry entry, struct caller caller, uintptr_t device, uint
         query_describe_device(wrapped.call.device);
         struct identity identity = green ? query_green_identity(*made) : query_identity(*made);
         lock();
-        (green ? lifecycle_green_created : lifecycle_created)(&model, &wrapped.call, &identity);
+        if (green)
+            lifecycle_green_created(&model, &wrapped.call, a1, &identity);
+        else
+            lifecycle_created(&model, &wrapped.call, &identity);
+        watch_for_default_device(wrapped.call.device);
         unlock();
     }
     return finish(&wrapped);
@@ -204,8 +216,11 @@ WRAPPER(cuDevicePrimaryCtxRetain, (uintptr_t * context, int device)) {
         }
         lock();
         uint32_t id = primary_after_retain(&model, &wrapped.call, driver_id);
+        watch_for_default_device(device);
         unlock();
         identify(id, wrapped.call.handle);
+        if (id)
+            setup_check_flags(device);
     }
     return finish(&wrapped);
 }
