@@ -58,21 +58,21 @@ void report_refused_flags(struct model *model, const struct failure *failure, in
 }
 
 void check_lost_flags(struct model *model, struct context *primary, const struct event *work) {
-    struct primary_flags *flags = &model->devices[primary->device].flags;
-    bool lost = flags->lost;
-    flags->lost = false;
-    struct finding finding;
-    if (!lost ||
-        !finding_open(&finding, model, CHECK_LATE_FLAGS, SEVERITY_WARNING, flags->ended.stack))
+    struct primary_flags *kept = &model->devices[primary->device].flags, flags = *kept;
+    if (!flags.lost)
         return;
-    const char *how = strstr(flags->ended.call, "Reset") ? "reset" : "released for the last time";
+    *kept = (struct primary_flags){0};
+    struct finding finding;
+    if (!finding_open(&finding, model, CHECK_LATE_FLAGS, SEVERITY_WARNING, flags.ended.stack))
+        return;
+    const char *how = strstr(flags.ended.call, "Reset") ? "reset" : "released for the last time";
     finding_add_event(&finding, "used", work, primary);
-    finding_add_event(&finding, how, &flags->ended, NULL);
+    finding_add_event(&finding, how, &flags.ended, NULL);
     finding_blame(&finding);
-    finding_add_event(&finding, "flags set", &flags->set, NULL);
+    finding_add_event(&finding, "flags set", &flags.set, NULL);
     char wanted[FLAGS_TEXT_SIZE];
     finding_close(
         &finding, "set the flags again afterwards, or keep the context alive",
         "GPU %d's primary context lost its flags (%s) when it was %s, and now works without them",
-        primary->device, spell(flags->wanted, wanted), how);
+        primary->device, spell(flags.wanted, wanted), how);
 }

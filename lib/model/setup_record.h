@@ -18,7 +18,27 @@ struct split {
 };
 
 enum {
+    SPLIT_RING_SIZE = 256,
     MAX_CHOICES = 128
+};
+
+/* A CUdevResource. A description of some has its handle as its address, and no hash. */
+struct sm_group {
+    uintptr_t address;
+    uint64_t hash;
+};
+
+struct split_ring {
+    uint64_t added;
+    struct origin_of_sms {
+        struct sm_group group;
+        struct split split;
+    } items[SPLIT_RING_SIZE];
+};
+
+struct splits {
+    uint64_t last_id;
+    struct split_ring groups, descriptions;
 };
 
 /* A call that made a context current, while nothing had yet worked on GPU 0. */

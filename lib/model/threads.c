@@ -1,7 +1,6 @@
 #include "lib/model/threads.h"
 
 #include "lib/model/binders.h"
-#include "lib/model/event_cache.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/trace.h"
@@ -28,7 +27,7 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
     model->free_threads = thread->next_free;
     thread->who = *who;
     thread->live = true;
-    thread->hidden = thread->resources.last_made = thread->first_without_context = 0;
+    thread->hidden = thread->first_without_context = 0;
     thread->contexts.serial = ++model->contexts.last_serial;
     thread->contexts.is_main = who->tid == getpid();
     thread->contexts.found_none = thread->contexts.retained_default = false;
@@ -40,7 +39,6 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
 }
 
 void thread_retire(struct model *model, struct thread *thread) {
-    event_cache_flush_thread(model, thread);
     primary_refs_end_thread(model, thread);
     trace_end(model, thread);
     atomic_store(&thread->depth, 0);

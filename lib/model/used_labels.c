@@ -1,6 +1,7 @@
 #include "lib/model/used_labels.h"
 
 #include "lib/log/labels.h"
+#include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
 
 static void keep_thread(const struct thread *thread) {
@@ -16,8 +17,28 @@ static void keep_device(const struct device *device) {
     label_keep(device->last_release.label);
     label_keep(device->last_reset.label);
     label_keep(device->ending.label);
-    for (const struct reference *each = device->references; each; each = each->next)
+    label_keep(device->theft.label);
+    label_keep(device->flags.set.label);
+    label_keep(device->flags.ended.label);
+    for (const struct holder *each = device->holders; each; each = each->next)
+        label_keep(each->settled.taken.label);
+}
+
+static void keep_references(const struct context_table *table) {
+    for (const struct reference *each = table->references; each; each = each->hh.next)
         label_keep(each->taken.label);
+    for (const struct taker *each = table->takers; each; each = each->hh.next)
+        for (unsigned i = 0; i < each->doubt.rival_count; i++)
+            label_keep(each->doubt.rivals[i].taken.label);
+}
+
+static void keep_setup(const struct context_table *table) {
+    for (unsigned i = 0; table->choices && i < table->choices->count; i++)
+        label_keep(table->choices->items[i].event.label);
+    for (unsigned i = 0; table->splits && i < SPLIT_RING_SIZE; i++) {
+        label_keep(table->splits->groups.items[i].split.event.label);
+        label_keep(table->splits->descriptions.items[i].split.event.label);
+    }
 }
 
 void model_keep_labels(struct model *model) {
@@ -32,7 +53,10 @@ void model_keep_labels(struct model *model) {
     for (const struct context *each = model->contexts.by_id; each; each = each->by_id.next) {
         label_keep(each->created.label);
         label_keep(each->ended.label);
+        label_keep(each->split.event.label);
     }
+    keep_references(&model->contexts);
+    keep_setup(&model->contexts);
     for (const struct resource *each = model->resources.by_handle; each; each = each->hh.next)
         label_keep(each->made.label);
 }

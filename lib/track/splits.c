@@ -1,32 +1,14 @@
 #include "lib/track/splits.h"
 
-enum {
-    KEPT = 256
-};
-
-/* A description has its handle as its address, and no hash. */
-struct ring {
-    uint64_t added;
-    struct origin_of_sms {
-        struct sm_group group;
-        struct split split;
-    } items[KEPT];
-};
-
-struct splits {
-    uint64_t last_id;
-    struct ring groups, descriptions;
-};
-
-static void add(struct ring *ring, struct sm_group group, const struct split *split) {
-    ring->items[ring->added++ % KEPT] = (struct origin_of_sms){group, *split};
+static void add(struct split_ring *ring, struct sm_group group, const struct split *split) {
+    ring->items[ring->added++ % SPLIT_RING_SIZE] = (struct origin_of_sms){group, *split};
 }
 
 /* The newest with these bytes at this address, or else anywhere. */
-static struct split find(const struct ring *ring, struct sm_group group, bool anywhere) {
+static struct split find(const struct split_ring *ring, struct sm_group group, bool anywhere) {
     const struct split *copied = NULL;
-    for (uint64_t age = 1; age <= KEPT && age <= ring->added; age++) {
-        const struct origin_of_sms *item = &ring->items[(ring->added - age) % KEPT];
+    for (uint64_t age = 1; age <= SPLIT_RING_SIZE && age <= ring->added; age++) {
+        const struct origin_of_sms *item = &ring->items[(ring->added - age) % SPLIT_RING_SIZE];
         if (item->group.hash != group.hash)
             continue;
         if (item->group.address == group.address)

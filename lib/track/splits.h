@@ -5,11 +5,6 @@
 
 #include "lib/model/model.h"
 
-struct sm_group {
-    uintptr_t address;
-    uint64_t hash;
-};
-
 /* `input` is the hash of the group that was split. Its results follow. */
 struct split splits_begin(struct model *model, uint64_t input, const struct event *event);
 void splits_add_group(struct model *model, const struct split *split, struct sm_group group);

@@ -1,5 +1,6 @@
 /* However long a program runs, the model and the log stay within their limits. */
 #include "lib/model/contexts.h"
+#include "lib/model/primary_refs.h"
 #include "lib/model/resources.h"
 #include "lib/model/threads.h"
 #include "lib/track/exit.h"
@@ -53,7 +54,7 @@ Test(bounds, references_of_many_threads_can_still_be_given_back) {
         retain(thread, "libtorch.so", 1);
         track_thread_end(&model, thread, 0);
     }
-    cr_assert_leq(model.devices[0].reference_records, 1025);
+    cr_assert_lt(HASH_COUNT(model.contexts.references), 100);
     struct thread *thread = new_thread();
     for (int i = 0; i < threads; i++)
         release(thread, "libtorch.so");
@@ -77,11 +78,11 @@ Test(bounds, threads_that_each_keep_several_references_do_not_grow_the_ledger) {
     retain_on_new_threads(threads, kept + 1, 1);
     const struct reference *reference;
     int records = 0, references = 0;
-    DL_FOREACH (model.devices[0].references, reference) {
+    for (reference = model.contexts.references; reference; reference = reference->hh.next) {
         records++;
         references += (int)reference->count;
     }
-    cr_assert_leq(records, 1025);
+    cr_assert_lt(records, 100);
     cr_assert_eq(references, threads * kept);
     track_exit(&model, NULL, 0);
     cr_assert(strstr(said, "warning[primary-leak]: libworker.so kept 2 references"), "%s", said);
@@ -144,16 +145,17 @@ Test(bounds, a_stack_deeper_than_its_shadow_comes_back_whole) {
     }
 }
 
-Test(bounds, the_site_cache_grows_and_then_starts_afresh) {
+Test(bounds, the_site_cache_keeps_one_epoch_and_drops_older_ones) {
     struct site_cache sites;
     cr_assert(site_cache_init(&sites));
-    for (uintptr_t place = 1; place <= 10000; place++) {
+    for (uintptr_t place = 1; place <= 10000; place++)
         site_cache_store(&sites, &(struct site){place, 0x1000, place, 1});
+    for (uintptr_t place = 1; place <= 10000; place++)
         cr_assert_eq(site_cache_slot(&sites, place, 0x1000)->bound, place);
-        cr_assert(place > 1000 || site_cache_slot(&sites, 1, 0x1000)->bound == 1);
-    }
-    cr_assert_lt(sites.mask, 4096);
     cr_assert_eq(site_cache_slot(&sites, 10000, 0x2000)->place, 0);
+    for (uintptr_t epoch = 2; epoch < 100000; epoch++)
+        site_cache_store(&sites, &(struct site){epoch, 0x2000, epoch, epoch});
+    cr_assert_lt(sites.mask, 4096);
     site_cache_free(&sites);
 }
 
