@@ -58,7 +58,8 @@ static void report_group(const struct process_summary *summary,
     for (size_t i = 0; i < size; i++) {
         count += group[i].count;
         sure += surely_kept(&group[i]);
-        rivals += group[i].doubtful ? group[i].rivals : 0;
+        if (group[i].doubtful && group[i].rivals > rivals)
+            rivals = group[i].rivals;
     }
     if (!count)
         return;

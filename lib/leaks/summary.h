@@ -44,7 +44,7 @@ struct summary_reference {
     const char *holder;
     uint64_t count;
     uint64_t doubtful; /* so many of its stack's may have been released, and a rival's kept */
-    unsigned rivals;
+    unsigned rivals;   /* those at other call sites */
 };
 
 /* One leaked or stray context, or one call site's references or churn. The caller folds faults

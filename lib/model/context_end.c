@@ -4,6 +4,7 @@
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/holdings.h"
+#include "lib/model/launches.h"
 #include "lib/model/resources.h"
 
 void context_discard(struct model *model, struct context *context) {
@@ -16,6 +17,7 @@ void context_discard(struct model *model, struct context *context) {
         DL_DELETE(model->contexts.alive, context);
     binders_free(&context->binders);
     context_stop_idling(model, context);
+    launches_end_context(model, context);
     resources_forget_context(model, context);
     context_release_handle(model, context);
     HASH_DELETE(by_id, model->contexts.by_id, context);
@@ -46,6 +48,7 @@ void context_end(struct model *model, struct context *context, const struct even
     context->end_refused = refused;
     if (HASH_HOLDS(by_handle, context))
         model_count_dead(model, context->handle, +1);
+    launches_end_context(model, context);
     holdings_end_context(model, context);
     resources_end_context(model, context);
     model_advance(model);

@@ -79,6 +79,16 @@ static bool is_by_nvidia(struct model *model, const struct event *event) {
     return model->options->verbosity == VERBOSITY_NOTES && made_by_nvidia(model, event);
 }
 
+static unsigned rivals_elsewhere(const struct model *model, const struct doubt *doubt,
+                                 const struct stack *stack) {
+    unsigned count = 0;
+    for (unsigned i = 0; i < doubt->rival_count; i++) {
+        const struct stack *other = model_stack(model, &doubt->rivals[i].taken);
+        count += !stack || !other || other->site != stack->site;
+    }
+    return count;
+}
+
 static void count_references(struct model *model, struct process_summary *summary) {
     for (const struct reference *each = model->contexts.references; each; each = each->hh.next) {
         const struct taker *taker = each->key.taker;
@@ -93,7 +103,7 @@ static void count_references(struct model *model, struct process_summary *summar
                                        .holder = library_name(each->holder),
                                        .count = each->count,
                                        .doubtful = taker_doubtful(taker),
-                                       .rivals = taker->doubt.rival_count};
+                                       .rivals = rivals_elsewhere(model, &taker->doubt, stack)};
     }
 }
 

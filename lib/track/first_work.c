@@ -4,9 +4,14 @@
 #include "lib/model/contexts.h"
 #include "lib/track/choices.h"
 
+/* A program with one context on one GPU, as most have, needs no stack for its first work. */
 bool first_work_matters(const struct model *model, const struct context *context) {
-    (void)model;
-    return context && !context->worked && context->state == CONTEXT_ALIVE;
+    if (!context || context->worked || context->state != CONTEXT_ALIVE ||
+        (unsigned)context->device >= MAX_DEVICES)
+        return false;
+    const struct device *device = &model->devices[context->device];
+    bool alone = !model->contexts.alive->next;
+    return primary_if_active(device) && (!alone || device->flags.lost);
 }
 
 void track_first_work(struct model *model, struct thread *thread, struct context *context,

@@ -15,7 +15,7 @@ Test(cases, leak_is_an_error_when_the_launcher_saw_the_exit, .init = needs_stand
 }
 
 Test(cases, leak_in_a_log_that_lost_records_is_a_note, .init = needs_stand_in) {
-    expect_findings(RUN("hostile leak_in_long_story", .env = {"CTXSAN_MAX_LOG=128K"}),
+    expect_findings(RUN("cases leak_beside_many_contexts", .env = {"CTXSAN_MAX_LOG=128K"}),
                     "note context-leak @created");
 }
 

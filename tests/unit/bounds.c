@@ -113,7 +113,9 @@ Test(bounds, findings_outlast_other_records) {
     struct thread *thread = new_thread();
     model.log.limit = 16384;
     for (uintptr_t handle = 0x1000; handle < 0x100000; handle += 0x1000) {
-        create(thread, handle);
+        struct lifecycle_call call = call_from(thread, "cuCtxCreate", "app", (unsigned)handle);
+        call.handle = handle;
+        lifecycle_created(&model, &call, &unknown_identity);
         destroy(thread, handle);
     }
     cr_assert_str_eq(text_of(last_record("lost"), "what"), "records");

@@ -70,3 +70,49 @@ PROGRAM(ok_greens_from_one_split) {
     decode = green_of(&groups[1]);
     compare_and_destroy_partitions();
 }
+
+static void run_on(CUgreenCtx green) {
+    unsigned char used[MAX_SMS];
+    find_sms(green, buffer, used);
+}
+
+/* The second partition is cut from what the first left over. */
+PROGRAM(greens_from_a_remainder) {
+    CUdevResource all, group, rest;
+    unsigned count = 1;
+    open_gpu();
+    MUST(cuDeviceGetDevResource(0, &all, CU_DEV_RESOURCE_TYPE_SM));
+    MUST(cuDevSmResourceSplitByCount(&group, &count, &all, &rest, 0, 16));
+    prefill = green_of(&group);
+    CUgreenCtx others = green_of(&rest);
+    MUST(cuGreenCtxGetDevResource(others, &rest, CU_DEV_RESOURCE_TYPE_SM));
+    MUST(cuDevSmResourceSplitByCount(&group, &count, &rest, NULL, 0, 16));
+    decode = green_of(&group);
+    compare_and_destroy_partitions();
+    MUST(cuGreenCtxDestroy(others));
+}
+
+static CUdevResource copy_of_a_split(void) {
+    CUdevResource group;
+    split_device(&group, 1); /* @copied_split */
+    return group;
+}
+
+PROGRAM(greens_from_copied_groups) {
+    CUdevResource groups[2];
+    open_gpu();
+    groups[0] = copy_of_a_split();
+    prefill = green_of(&groups[0]);
+    groups[1] = copy_of_a_split();
+    decode = green_of(&groups[1]);
+    compare_and_destroy_partitions();
+}
+
+PROGRAM(greens_split_twice_in_turn) {
+    open_gpu();
+    for (int i = 0; i < 2; i++) {
+        make_decode_partition();
+        run_on(decode);
+        MUST(cuGreenCtxDestroy(decode));
+    }
+}

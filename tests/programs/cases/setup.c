@@ -1,5 +1,6 @@
 /* The primary context is opened too early, or passed over. */
 #include "tests/programs/common/kernels.h"
+#include "tests/programs/libraries/neighbour.h"
 
 static void choose_block_size(void) {
     MUST(cuDevicePrimaryCtxRetain(&primary, 0)); /* @choose_block_size */
@@ -45,5 +46,65 @@ PROGRAM(second_context_by_accident) {
     MUST(cuCtxPopCurrent(NULL));
     SHOW(cuMemcpyDtoD(buffer, workspace, 4096));
     MUST(cuCtxSynchronize());
+    MUST(cuCtxDestroy(a));
+}
+
+static void set_blocking_sync(void) {
+    MUST(cuDevicePrimaryCtxSetFlags(0, CU_CTX_SCHED_BLOCKING_SYNC)); /* @flags */
+}
+
+static void work_in_the_primary(void) {
+    bind_primary(0);
+    make_frame(1); /* @used */
+    MUST(cuCtxGetFlags(&word));
+    SHOW(word & CU_CTX_SCHED_MASK);
+}
+
+static void probe_the_gpu(void) {
+    retain();
+    MUST(cuDevicePrimaryCtxRelease(0)); /* @ended */
+}
+
+SCENARIO(flags_lost_to_a_probe) {
+    set_blocking_sync();
+    probe_the_gpu();
+    work_in_the_primary();
+}
+
+SCENARIO(flags_set_again) {
+    set_blocking_sync();
+    probe_the_gpu();
+    set_blocking_sync();
+    work_in_the_primary();
+}
+
+SCENARIO(flags_lost_and_never_missed) {
+    set_blocking_sync();
+    work_in_the_primary();
+    MUST(cuDevicePrimaryCtxRelease(0));
+    probe_the_gpu();
+}
+
+SCENARIO(refused_flags_are_in_force) {
+    start_runtime();
+    start_runtime();
+}
+
+SCENARIO(library_creates_beside_the_primary) {
+    retain(); /* @retained */
+    neighbour_create(&a);
+    MUST(cuCtxDestroy(a));
+}
+
+SCENARIO(primary_opened_beside_a_librarys_context) {
+    neighbour_create(&a);
+    retain(); /* @retained */
+    MUST(cuCtxDestroy(a));
+}
+
+SCENARIO(own_context_only_probes) {
+    open_gpu();
+    run_layers(1);
+    open_decoder();
     MUST(cuCtxDestroy(a));
 }

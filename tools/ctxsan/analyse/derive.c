@@ -113,6 +113,9 @@ static struct summary_reference count_reference(struct report *report,
     const struct stack *stack = event_stack(report, &reference->event);
     enum origin caller = stack->entries.count ? stack->entries.items[0].origin : ORIGIN_USER;
     const struct doubt *doubt = doubt_of(reference);
+    unsigned rivals = 0;
+    for (size_t i = 0; i < doubt->rivals.count; i++)
+        rivals += event_stack(report, &doubt->rivals.items[i])->site_hash != stack->site_hash;
     return (struct summary_reference){.source = reference,
                                       .device = reference->device->ordinal,
                                       .owner = reference->owner,
@@ -123,7 +126,7 @@ static struct summary_reference count_reference(struct report *report,
                                       .holder = reference->holder,
                                       .count = reference->count,
                                       .doubtful = doubt->count,
-                                      .rivals = (unsigned)doubt->rivals.count};
+                                      .rivals = rivals};
 }
 
 static void warn_if_behind(struct report *report, const struct process *process) {
