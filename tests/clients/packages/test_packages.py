@@ -7,12 +7,14 @@ import re
 import shutil
 import subprocess
 import sys
+import zipfile
 from pathlib import Path
 
-from support import BUILD, DEPS, ROOT, Case
+from support import BUILD, DEPS, HERE, ROOT, Case
 
 OLDEST_GLIBC = "2.28"
 SERVER = ROOT / "tools/demo/server.c"
+TOOLS = DEPS / "packaging/bin"
 GLIBC_PARTS = re.compile(r"lib(c|m|dl|rt|pthread)\.so|ld-linux")
 
 
@@ -54,6 +56,7 @@ class Installed(Case):
     def assert_works(self, command, prefix):
         shim = Path(self.execute(command, "--print-preload").rstrip("\n"))
         self.assertEqual(shim.resolve(), (prefix / "lib/libctxsan.so").resolve())
+        self.assertIn("ctxsan_label_push", (prefix / "include/ctxsan.h").read_text())
         self.execute(command, "run", "--cupti=off", "--", BUILD / "demo/server", status=1)
         self.assert_planted_faults(self.execute(command, "report", "--format=json", status=1))
 
@@ -143,23 +146,69 @@ class Tarball(Installed):
 
 
 class Wheel(Installed):
+    built = None
+
+    def wheel(self):
+        if not Wheel.built:
+            self.make("wheel")
+            (Wheel.built,) = (BUILD / "dist").glob("*.whl")
+        return Wheel.built
+
+    def package_under(self, folder):
+        (marker,) = {path.resolve() for path in folder.rglob("ctxsan/py.typed")}
+        return marker.parent
+
     def assert_pip_installs(self, requirement):
-        venv = self.folder / "venv"
+        venv = self.folder / "an [odd] venv"
         self.execute(sys.executable, "-m", "venv", venv)
         before = self.files_under(venv)
-        self.execute(venv / "bin/pip", "install", "--quiet", requirement, timeout=900)
-        self.assert_works(venv / "bin/ctxsan", venv)
-        self.assert_carries_licences(venv)
-        self.execute(venv / "bin/pip", "uninstall", "--quiet", "--yes", "ctxsan")
+        pip = [venv / "bin/python", "-m", "pip", "--quiet"]
+        self.execute(*pip, "install", requirement, timeout=900)
+        package = self.package_under(venv)
+        self.assert_works(venv / "bin/ctxsan", package)
+        self.assert_carries_licences(package)
+        self.assertTrue((venv / "share/man/man1/ctxsan.1").exists())
+        include = self.execute(venv / "bin/python", "-c", "import ctxsan; print(ctxsan.get_include())")
+        self.assertEqual(Path(include.rstrip("\n")).resolve(), package / "include")
+        self.execute(*pip, "uninstall", "--yes", "ctxsan")
         self.assertEqual(self.files_under(venv), before)
 
     def test_from_the_file(self):
-        self.make("wheel")
-        (wheel,) = (BUILD / "dist").glob("*.whl")
-        self.assert_pip_installs(wheel)
+        self.assert_pip_installs(self.wheel())
 
     def test_from_a_git_url_with_no_toolkit(self):
         if not (ROOT / ".git").exists():
             self.skipTest("the sources are not a git checkout")
         self.environment["CUDA_HOME"] = str(self.folder / "no-toolkit")
         self.assert_pip_installs(f"git+{ROOT.as_uri()}#subdirectory=tools/wheel")
+
+    def test_auditwheel_agrees_with_its_tag_and_twine_with_its_metadata(self):
+        shown = " ".join(self.execute(TOOLS / "auditwheel", "show", self.wheel()).split())
+        allowed = re.search(r'consistent with the following platform tag: "manylinux_(\d+)_(\d+)', shown)
+        claimed = re.search(r"manylinux_(\d+)_(\d+)", self.wheel().name)
+        self.assertTrue(allowed, shown)
+        self.assertLessEqual(version(".".join(allowed.groups())), version(".".join(claimed.groups())))
+        self.execute(TOOLS / "twine", "check", "--strict", self.wheel())
+        with zipfile.ZipFile(self.wheel()) as wheel:
+            (metadata,) = [name for name in wheel.namelist() if name.endswith("/METADATA")]
+            self.assertNotIn(b"Requires-Dist", wheel.read(metadata))
+
+    def test_pip_target_serves_the_command_and_pytest(self):
+        target = self.folder / "a target"  # a path that LD_PRELOAD cannot hold
+        self.execute(TOOLS / "pip", "install", "--no-index", "--target", target, self.wheel())
+        self.assert_works(target / "bin/ctxsan", target / "ctxsan")
+        shutil.copy(HERE / "suites/gpu.py", self.folder)
+        (self.folder / "test_it.py").write_text("import gpu\ndef test_leak(): gpu.create()\n")
+        pytest = [DEPS / "pytest/bin/pytest", "--ctxsan", "test_it.py"]
+        output = self.execute(*pytest, status=1, PYTHONPATH=str(target), TMPDIR=str(self.folder))
+        self.assertIn("FAILED test_it.py::test_leak - ctxsan: error[context-leak]", output)
+
+    def test_uv_tool_install_and_uvx(self):
+        for name in ["TOOL", "TOOL_BIN", "CACHE"]:
+            self.environment[f"UV_{name}_DIR"] = str(self.folder / name.lower())
+        self.environment.update(UV_OFFLINE="1", UV_PYTHON=sys.executable)
+        self.execute(TOOLS / "uv", "tool", "install", self.wheel())
+        self.assert_works(self.folder / "tool_bin/ctxsan", self.package_under(self.folder / "tool"))
+        uvx = [TOOLS / "uvx", "--isolated", "--from", self.wheel(), "ctxsan"]
+        self.execute(*uvx, "run", "-o", "uvx.json", "--", BUILD / "demo/server", status=1)
+        self.assert_planted_faults((self.folder / "uvx.json").read_text())

@@ -71,7 +71,8 @@ def ignore(check: str = "*", *more: str) -> Iterator[None]:
 
 def findings(*, notes: bool = False) -> list[Finding]:
     """This process's errors and warnings so far, gravest first. Leaks are known only at exit."""
-    return [each for each in _own_report().findings if notes or each.severity != "note"]
+    found = [each for each in _own_report().findings if not each.raw.get("routine")]
+    return [each for each in found if notes or each.severity != "note"]
 
 
 def contexts(*, ended: bool = False) -> list[Context]:

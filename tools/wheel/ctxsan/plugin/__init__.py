@@ -4,6 +4,7 @@
     recorder     where tests run: labels each, and fails one whose fault is known at once
     blame        from a report and the order of the tests, to culprits and victims
     verdict      where results meet: amends them at the end, for the terminal and JUnit XML
+    settings, wording, results: the options, the phrases, and the amending itself
 
 pytest imports this file in every run, so the rest is imported only once the flag is seen.
 """

@@ -12,7 +12,7 @@ from ctxsan._report import Event, Finding, Report
 from ctxsan.plugin.settings import Settings
 
 _LONGEST_TEST_LABEL = 400  # bytes; the shim takes 511, and a fixture's name follows
-_FIXTURE_LABEL = re.compile(r"(.*) \((setup|teardown) of fixture (.*)\)", re.DOTALL)
+_FIXTURE_LABEL = re.compile(r"(?:(.*) > )?(setup|teardown) of fixture (.*)", re.DOTALL)
 _LEAKS = ("context-leak", "primary-leak")
 
 KILLED = "killed the CUDA context"
@@ -28,9 +28,9 @@ def label_of_test(nodeid: str) -> str:
     return f"{start}...#{hashlib.sha256(text).hexdigest()[:12]}"
 
 
-def label_of_fixture(nodeid: str, phase: str, name: str) -> str:
-    short = _shim.encode(name)[:80].decode(errors="ignore")
-    return f"{label_of_test(nodeid)} ({phase} of fixture {short})"
+def label_of_fixture(phase: str, name: str) -> str:
+    """It lies inside its test's label, or where there is only one label, after that and " > "."""
+    return f"{phase} of fixture {_shim.encode(name)[:80].decode(errors='ignore')}"
 
 
 @dataclass(eq=False)
@@ -120,12 +120,13 @@ class Trials:
         return next((t for t in reversed(trials) if t.pid == pid), trials[-1] if trials else None)
 
     def owner_of(self, event: Event, pid: int) -> Owner | None:
+        fixture: tuple[str, ...] = ()
         for label in reversed(event.labels):
-            if trial := self._find(label, pid):
-                return Owner(trial)
-            parts = _FIXTURE_LABEL.fullmatch(label)
-            if parts and (trial := self._find(parts[1], pid)):
-                return Owner(trial, parts[2], parts[3])
+            trial = self._find(label, pid)
+            if not trial and (parts := _FIXTURE_LABEL.fullmatch(label)):
+                trial, fixture = self._find(parts[1], pid), fixture or parts.group(2, 3)
+            if trial:
+                return Owner(trial, *fixture)
         return None
 
 
@@ -162,12 +163,22 @@ def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
     return charge
 
 
+def _made_in(charge: Charge) -> Trial | None:
+    """The culprit's test, or else the last that the finding concerns."""
+    if charge.culprit:
+        return charge.culprit.trial
+    return charge.noticed_by[-1] if charge.noticed_by else None
+
+
+def _place(charge: Charge) -> int:
+    trial = _made_in(charge)
+    return trial.order if trial else -1
+
+
 def _is_aftermath(charge: Charge, earlier: Charge) -> bool:
     """Whether `charge` may be no more than what the harm of `earlier` led to."""
-    if not charge.culprit and not charge.noticed_by:
-        return False
-    trial = charge.culprit.trial if charge.culprit else charge.noticed_by[-1]
-    if charge.pid != earlier.pid or not earlier.reaches(trial):
+    trial = _made_in(charge)
+    if not trial or charge.pid != earlier.pid or not earlier.reaches(trial):
         return False
     if charge.harm in (RESET, LEFT_CAPTURING) and not trial.failed:
         return False
@@ -178,9 +189,7 @@ def _is_aftermath(charge: Charge, earlier: Charge) -> bool:
 def _without_aftermath(charges: list[Charge]) -> list[Charge]:
     kept: list[Charge] = []
     lasting: list[Charge] = []
-    # A killed context may follow from a reset in the very test that it is first suspected of.
-    for charge in sorted(charges, key=lambda charge: (charge.harm == KILLED and not charge.culprit,
-                                                      charge.since, charge.harm == KILLED)):
+    for charge in sorted(charges, key=lambda charge: (_place(charge), charge.harm == KILLED)):
         origin = next((earlier for earlier in lasting if _is_aftermath(charge, earlier)), None)
         if origin and charge.finding:
             origin.aftermath.append(charge.finding)
@@ -222,6 +231,8 @@ def judge(report: Report, trials: Trials, settings: Settings, since: float = 0) 
             charge = _charge(finding, process.pid, trials, waited=not settings.no_sync)
             trial = charge.culprit.trial if charge.culprit else None
             found.add((trial, finding.check))
+            if finding.severity == "note" and finding.raw.get("routine"):
+                continue
             accepted = excused or bool(trial and finding.check in trial.expected)
             # A child that was terminated might have cleaned up, had it been let.
             doubtful = finding.check in _LEAKS and process.ending != "exited"

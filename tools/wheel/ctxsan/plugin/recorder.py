@@ -36,31 +36,24 @@ def key_of(charge: blame.Charge) -> str:
 
 
 class _Labels:
-    """The labels that the plug-in has pushed. A child process starts from the innermost."""
+    """The labels that the plug-in has pushed. A child process starts from CTXSAN_LABEL."""
 
     def __init__(self) -> None:
-        self._outer: list[str | None] = []
-
-    def push(self, text: str) -> None:
-        _shim.push_label(text)
-        self._outer.append(os.environ.get("CTXSAN_LABEL"))
-        os.environ["CTXSAN_LABEL"] = os.fsdecode(_shim.encode(text))
-
-    def pop(self) -> None:
-        _shim.pop_label()
-        outer = self._outer.pop()
-        if outer is None:
-            os.environ.pop("CTXSAN_LABEL", None)
-        else:
-            os.environ["CTXSAN_LABEL"] = outer
+        self.depth = 0
 
     @contextlib.contextmanager
-    def holding(self, text: str) -> Generator[None, None, None]:
-        self.push(text)
+    def holding(self, text: str, for_children: str = "") -> Generator[None, None, None]:
+        outer = os.environ.get("CTXSAN_LABEL")
+        os.environ["CTXSAN_LABEL"] = os.fsdecode(_shim.encode(for_children or text))
+        self.depth += 1
         try:
-            yield
+            with ctxsan.label(text):
+                yield
         finally:
-            self.pop()
+            self.depth -= 1
+            os.environ.pop("CTXSAN_LABEL", None)
+            if outer is not None:
+                os.environ["CTXSAN_LABEL"] = outer
 
 
 class _News:
@@ -143,17 +136,18 @@ class Recorder:
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_fixture_setup(self, fixturedef: Any) -> Wrapper:
-        def label(phase: str) -> str:
-            return blame.label_of_fixture(self._trial.nodeid, phase, fixturedef.argname)
+        def labelled(phase: str) -> contextlib.AbstractContextManager[None]:
+            own = blame.label_of_fixture(phase, fixturedef.argname)
+            whole = f"{blame.label_of_test(self._trial.nodeid)} > {own}"
+            # After an interruption, fixtures are torn down outside any test.
+            return self._labels.holding(own if self._labels.depth else whole, whole)
 
         # Finalisers run last first, so these two enclose the fixture's own.
         teardown = contextlib.ExitStack()
         fixturedef.addfinalizer(teardown.close)
-        with self._labels.holding(label("setup")):
+        with labelled("setup"):
             yield
-        fixturedef.addfinalizer(
-            lambda: teardown.enter_context(self._labels.holding(label("teardown")))
-        )
+        fixturedef.addfinalizer(lambda: teardown.enter_context(labelled("teardown")))
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:

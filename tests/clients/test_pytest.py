@@ -1,0 +1,345 @@
+"""`pytest --ctxsan` on small suites: who is blamed in the exit status, the terminal and JUnit XML."""
+
+import os
+import re
+import shutil
+import signal
+import subprocess
+import textwrap
+import time
+import unittest
+from xml.etree import ElementTree
+
+from support import BUILD, CTXSAN, DEPS, HERE, Case
+
+PYTHON = DEPS / "pytest/bin/python"
+PYTEST = DEPS / "pytest/bin/pytest"
+HEAD = "import atexit, ctypes, os, subprocess, sys, threading, time\nimport ctxsan, gpu, pytest\n"
+
+# What one test does, the check that finds it, and whether the tests after it fail.
+PLANTED = {
+    "bad_index": ("gpu.launch(5000)", "context-killed", True),
+    "leak": ("gpu.create()", "context-leak", False),
+    "reset": ("gpu.reset()", "use-after-destroy", True),
+    "open_capture": ("gpu.begin_capture()", "capture-broken", True),
+}
+
+
+@unittest.skipUnless(PYTEST.exists(), "no pytest: `make setup-clients` gets it")
+class Suite(Case):
+    def setUp(self):
+        super().setUp()
+        shutil.copy(HERE / "suites/gpu.py", self.folder)
+        self.temporary = self.folder / "tmp"
+        self.temporary.mkdir()
+        self.environment.update(
+            PYTHONPATH=str(BUILD / "python"), TMPDIR=str(self.temporary), COLUMNS="200"
+        )
+
+    def write(self, text, name="test_it.py"):
+        head = HEAD if name.endswith(".py") else ""
+        (self.folder / name).write_text(head + textwrap.dedent(text))
+
+    def pytest(self, *flags, status, command=(PYTEST,), **variables):
+        """Runs the suite, and sorts its tests by what JUnit XML says of them."""
+        junit = self.folder / "junit.xml"
+        junit.unlink(missing_ok=True)
+        self.output = self.execute(
+            *command, "--ctxsan", f"--junitxml={junit}", *flags, status=status, **variables
+        )
+        self.failures, self.properties = {}, {}
+        cases = list(ElementTree.parse(junit).iter("testcase")) if junit.exists() else []
+        self.names = [case.get("name") for case in cases]
+        for case in cases:
+            for failure in [*case.iter("failure"), *case.iter("error")]:
+                self.failures[case.get("name")] = failure.text
+            for each in case.iter("property"):
+                kind = each.get("name").removeprefix("ctxsan_")
+                self.properties.setdefault(kind, {})[case.get("name")] = each.get("value")
+
+    def assert_blamed(self, **checks):
+        self.assertEqual(self.properties.get("blamed", {}), checks, self.output)
+        for name, check in checks.items():
+            self.assertIn(f"[{check}]", self.failures[name])
+
+    def assert_totals(self, totals):
+        lines = re.findall(r"^=+ (.*) in [\d.]+s.* =+$", self.output, re.MULTILINE)
+        self.assertEqual(lines, [totals], self.output)
+
+
+class PytestPlanted(Suite):
+    def check_planted(self, kind, *flags):
+        fault, check, lasting = PLANTED[kind]
+        bodies = [fault if number == 3 else "gpu.work()" for number in range(20)]
+        self.write("".join(f"def test_{n}():\n    {body}\n" for n, body in enumerate(bodies)))
+        self.pytest(*flags, status=1)
+        self.assert_blamed(test_3=check)
+        self.assertIn("test_it.py:10", self.failures["test_3"])
+        self.assertEqual(len(self.names), 20)
+        victims = self.properties.get("victim_of", {})
+        self.assertEqual(set(self.failures), {"test_3", *victims}, self.output)
+        self.assertEqual(set(victims.values()), {"test_it.py::test_3"} if lasting else set())
+        if not flags:
+            self.assertEqual(len(victims), 16 * lasting)
+        rest = f", {len(victims)} victims" if victims else ""
+        self.assert_totals(f"1 failed, {19 - len(victims)} passed{rest}")
+        self.assertEqual(re.findall(r"^FAILED (\S+)", self.output, re.M), ["test_it.py::test_3"])
+
+
+for planted in PLANTED:
+    for suffix, xdist in {"": (), "_under_xdist": ("-n", "2")}.items():
+        setattr(
+            PytestPlanted,
+            f"test_{planted}{suffix}",
+            lambda self, kind=planted, flags=xdist: self.check_planted(kind, *flags),
+        )
+
+
+class PytestBlame(Suite):
+    def test_each_test_that_shares_a_faulty_helper_fails_and_no_other(self):
+        self.write("""
+            @pytest.mark.parametrize("n", range(3))
+            def test_leak(n): gpu.create()
+            def test_clean(): gpu.work()
+            def test_own_failure(): assert 1 == 2
+            def test_both():
+                gpu.destroy_twice()
+                assert "my own" == "words"
+            @pytest.mark.xfail
+            def test_xfail():
+                gpu.destroy_twice()
+                assert 0
+            def test_on_a_thread():
+                with ctxsan.label("inner"):
+                    thread = threading.Thread(target=gpu.destroy_twice)
+                    thread.start(), thread.join()
+            @pytest.mark.parametrize("text", ["上" * 300 + "a", "上" * 300 + "b"])
+            def test_long(text):
+                if text.endswith("b"): gpu.destroy_twice()
+        """)
+        self.pytest(status=1)
+        twice = dict.fromkeys(["test_both", "test_xfail", "test_on_a_thread"], "double-destroy")
+        leaks = {f"test_leak[{n}]": "context-leak" for n in range(3)}
+        self.assert_blamed(**twice, **leaks, **{self.names[-1]: "double-destroy"})
+        self.assertIn("my own", self.failures["test_both"])
+        self.assertNotIn("ctxsan", self.failures["test_own_failure"])
+        self.assert_totals("8 failed, 2 passed")
+        self.pytest("--last-failed", "--collect-only", "-q", status=0)
+        self.assertIn("test_leak[2]", self.output)
+        self.assertNotIn("test_clean", self.output)
+
+    def test_fixtures_of_any_scope_own_their_faults(self):
+        self.write("""
+            @pytest.fixture(scope="session")
+            def engine(): return gpu.create()
+            @pytest.fixture(scope="module")
+            def model():
+                yield
+                gpu.destroy_twice()
+            @pytest.fixture
+            def batch(): gpu.destroy_twice()
+            @pytest.fixture(scope="class")
+            def sound():
+                context = gpu.create()
+                yield
+                gpu.destroy(context)
+            def test_first(engine, sound): pass
+            def test_second(model, engine): pass
+            def test_third(batch): pass
+            def test_last(): pass
+        """)
+        self.pytest(status=1)
+        self.assert_blamed(
+            test_first="context-leak", test_third="double-destroy", test_last="double-destroy"
+        )
+        for test, fixture in {"first": "engine", "third": "batch", "last": "model"}.items():
+            self.assertIn(f"ctxsan: fixture {fixture}: ", self.failures[f"test_{test}"])
+        self.assertIn("fixture model, in the teardown of test_it.py::test_last", self.output)
+        self.assert_totals("3 passed, 3 errors")
+
+    def test_what_an_exit_handler_destroys_has_not_leaked(self):
+        self.write("def test_lazy(): atexit.register(gpu.destroy, gpu.create())")
+        self.pytest(status=0)
+        self.assert_totals("1 passed")
+        self.assertEqual(self.names, ["test_lazy"])
+
+    def test_a_fault_at_import_fails_the_run_and_no_test(self):
+        self.write("gpu.destroy_twice()\ndef test_clean(): gpu.work()")
+        self.pytest(status=1)
+        self.assert_blamed()
+        self.assertEqual(list(self.failures), ["no_test_to_blame"])
+        self.assertIn("collecting test_it.py", self.failures["no_test_to_blame"])
+
+    def test_a_subprocess_or_fork_belongs_to_its_test_and_stops_the_run_at_once(self):
+        self.write("""
+            def test_quiet_child():
+                child = [sys.executable, "-c", "import gpu; gpu.work()"]
+                assert subprocess.run(child, capture_output=True, check=True).stderr == b""
+            def test_child():
+                subprocess.run([sys.executable, "-c", "import gpu; gpu.create()"], check=True)
+            def test_fork():
+                if not os.fork():
+                    gpu.destroy_twice()
+                    os._exit(0)
+                os.wait()
+            def test_never_run(): pass
+        """)
+        self.pytest("--maxfail=2", status=1)
+        self.assert_blamed(test_child="context-leak", test_fork="double-destroy")
+        self.assert_totals("2 failed, 1 passed")
+
+    def test_launches_of_two_tests_blame_neither(self):
+        self.write("""
+            def test_bad(): gpu.launch(5000)
+            def test_innocent(): gpu.launch(1)
+            def test_notices(): gpu.call("cuCtxSynchronize")
+            def test_later(): gpu.work()
+        """)
+        self.pytest("--ctxsan-no-sync", status=1)
+        self.assert_blamed()
+        self.assertEqual(list(self.properties["suspected"]), ["test_bad", "test_innocent"])
+        self.assertEqual(list(self.properties["victim_of"]), ["test_notices", "test_later"])
+        self.assertIn("cannot tell by which test", self.output)
+
+    def test_a_launch_that_a_later_test_notices_is_its_own_tests(self):
+        self.write("""
+            def test_bad(): gpu.launch(5000)
+            def test_notices(): gpu.call("cuCtxSynchronize")
+            def test_no_cuda(): assert 1 == 2
+        """)
+        self.pytest("--ctxsan-no-sync", "--ctxsan-show-victims", status=1)
+        self.assert_blamed(test_bad="context-killed")
+        self.assertEqual(list(self.properties["victim_of"]), ["test_notices"])
+        self.assertEqual(list(self.properties["possible_victim_of"]), ["test_no_cuda"])
+        self.assertIn("RuntimeError: cuCtxSynchronize gave 710", self.output)
+        self.assert_totals("3 failed")
+
+    def test_the_marker_expects_a_finding(self):
+        self.write("""
+            expect = pytest.mark.ctxsan_expect
+            @expect("double-destroy", "context-leak")
+            def test_met(): gpu.destroy_twice(), gpu.create()
+            @expect("double-destroy")
+            def test_in_child():
+                subprocess.run([sys.executable, "-c", "import gpu; gpu.destroy_twice()"])
+            @expect("double-destroy")
+            def test_unmet(): pass
+            @expect("context-leak")
+            def test_other(): gpu.create(), gpu.destroy_twice()
+            @expect("double-destory")
+            def test_misspelt(): pass
+            def test_ignored():
+                with ctxsan.ignore("double-destroy"): gpu.destroy_twice()
+        """)
+        self.pytest("--strict-markers", status=1)
+        self.assert_blamed(test_other="double-destroy")
+        self.assertEqual(list(self.failures), ["test_unmet", "test_other", "test_misspelt"])
+        self.assertIn("expected double-destroy", self.failures["test_unmet"])
+        self.assertIn("unknown check", self.failures["test_misspelt"])
+
+
+class PytestSettings(Suite):
+    FAULTY = "def test_twice(): gpu.destroy_twice()\ndef test_leak(): gpu.create()\n"
+
+    def test_a_baseline_excuses_old_faults(self):
+        self.write(self.FAULTY)
+        self.pytest("--ctxsan-output=known.json", status=1)
+        self.write(self.FAULTY + "def test_new(): gpu.start(), [gpu.cuda.cuCtxPopCurrent_v2(None) for _ in 'ab']")
+        self.pytest("--ctxsan-baseline=known.json", status=1)
+        self.assert_blamed(test_new="unbalanced-pop")
+
+    def test_ini_options_hold_from_any_folder_and_flags_outrank_them(self):
+        self.write(self.FAULTY)
+        self.write("double-destroy:destroy_twice\n", "known.supp")
+        options = "ctxsan_suppressions=known.supp\nctxsan_checks=context-leak=warning\n"
+        self.write(f"[pytest]\n{options}ctxsan_fail_on=error\nctxsan_dir=logs\n", "pytest.ini")
+        self.pytest("..", command=("env", "-C", "tmp", PYTEST), status=0)
+        self.assertIn("warning[context-leak]", self.output)
+        self.assertTrue(list(self.logs.glob("*.jsonl")))
+        self.pytest("--ctxsan-fail-on=warning", status=1)
+        self.assert_blamed(test_leak="context-leak")
+
+    def test_bad_settings_stop_it_before_any_test(self):
+        self.write(self.FAULTY)
+        for flag in ["fail-on=loud", "baseline=absent.json", "checks=no-such=off"]:
+            self.pytest(f"--ctxsan-{flag}", status=4)
+            self.assertRegex(self.stderr, "loud|absent.json|no-such")
+        self.assertEqual(os.listdir(self.temporary), [])
+
+    def test_a_run_that_lost_records_does_not_pass(self):
+        self.write("""
+            def test_many():
+                for n in range(60): exec(compile("gpu.destroy(gpu.create())", str(n), "exec"))
+        """)
+        self.pytest(status=1, CTXSAN_MAX_LOG="64K")
+        self.assertIn("Not all of this run was seen", self.output)
+        self.pytest("--ctxsan-allow-incomplete", status=0, CTXSAN_MAX_LOG="64K")
+
+
+class PytestManners(Suite):
+    def test_without_the_flag_it_does_nothing(self):
+        self.write("""
+            @pytest.mark.ctxsan_expect("no-context")
+            def test_alone():
+                gpu.destroy_twice()
+                assert not ctxsan.active() and "CTXSAN_LABEL" not in os.environ
+        """)
+        self.assertNotIn("= ctxsan =", self.execute(PYTEST, "--strict-markers"))
+
+    def test_a_clean_run_keeps_the_interpreters_flags_and_leaves_nothing(self):
+        self.write("""
+            def test_same():
+                gpu.work()
+                assert ctxsan.active() and os.getcwd() in sys.path and "mine" in sys._xoptions
+            def test_no_viewer_ran(): assert not os.times().children_user
+        """)
+        self.write("[pytest]\naddopts = --ctxsan --import-mode=importlib\n", "pytest.ini")
+        self.output = self.execute(PYTHON, "-X", "mine", "-W", "error", "-m", "pytest")
+        self.assert_totals("2 passed")
+        self.assertIn("No errors or warnings.", self.output)
+        self.assertEqual((self.stderr, os.listdir(self.temporary)), ("", []))
+        self.assertFalse((self.folder / "ctxsan-reports").exists())
+
+    def test_a_caller_of_pytest_main_is_told_what_to_do_and_that_works(self):
+        self.write("def test_twice(): gpu.destroy_twice()")
+        self.write("print('once')\nsys.exit(pytest.main())", "main.py")
+        self.pytest(command=(PYTHON, "main.py"), status=4)
+        self.assertEqual(self.output, "once\n")
+        self.assertIn("python -m ctxsan run --", self.stderr)
+        self.pytest(command=(PYTHON, "-m", "ctxsan", "run", "--", PYTHON, "main.py"), status=1)
+        self.assert_blamed(test_twice="double-destroy")
+
+    def test_the_story_is_told_when_pytest_dies(self):
+        self.write("def test_fatal(): gpu.destroy_twice()")
+        self.pytest(status=-signal.SIGABRT, CTXSAN_ON_ERROR="abort")
+        self.assertRegex(self.stderr, r"(?s)SIGABRT.*error\[double-destroy\].*test_it.py::test_fatal")
+        self.pytest("-n", "1", status=1, CTXSAN_ON_ERROR="abort")
+        self.assert_blamed(test_fatal="double-destroy")
+
+        self.write("sys.exit(pytest.main())", "main.py")
+        preload = self.execute(CTXSAN, "--print-preload").strip()
+        variables = {"CTXSAN_ON_ERROR": "abort", "LD_PRELOAD": preload}
+        self.pytest(command=(PYTHON, "main.py"), status=-signal.SIGABRT, **variables)
+        self.assertIn("error[double-destroy]", self.stderr)
+
+    def test_an_interrupt_reaches_the_tests_and_the_summary_follows(self):
+        self.write("""
+            def test_leak(): gpu.create()
+            def test_slow():
+                open("started", "w").close()
+                time.sleep(60)
+        """)
+        with subprocess.Popen(
+            [PYTEST, "--ctxsan"],
+            cwd=self.folder,
+            env=self.environment,
+            stdout=subprocess.PIPE,
+            text=True,
+            preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
+        ) as process:
+            while not (self.folder / "started").exists() and process.poll() is None:
+                time.sleep(0.05)
+            process.send_signal(signal.SIGINT)
+            self.output = process.communicate(timeout=60)[0]
+        self.assertEqual(process.returncode, 2, self.output)
+        self.assert_totals("1 failed")
