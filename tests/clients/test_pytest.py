@@ -163,6 +163,16 @@ class PytestBlame(Suite):
         self.assert_totals("1 passed")
         self.assertEqual(self.names, ["test_lazy"])
 
+    def test_a_failed_call_that_is_nobodys_fault_is_shown_with_its_test(self):
+        self.write("""
+            def test_greedy():
+                gpu.start()
+                gpu.made_by("cuMemAlloc_v2", ctypes.c_size_t(1 << 50))
+        """)
+        self.pytest(status=1)
+        self.assert_blamed()
+        self.assertRegex(self.output, r"(?s)note\[out-of-memory\].*call failed in 1 failed test")
+
     def test_a_fault_at_import_fails_the_run_and_no_test(self):
         self.write("gpu.destroy_twice()\ndef test_clean(): gpu.work()")
         self.pytest(status=1)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import hashlib
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from ctxsan import _shim
@@ -70,6 +70,7 @@ class Charge:
     noticed_by: Sequence[Trial] = ()
     harm: str | None = None  # what it did, if that lasts for the rest of the process
     fails: bool = True
+    excused: bool = False
     victims: list[Trial] = field(default_factory=list)
     possible_victims: list[Trial] = field(default_factory=list)
     aftermath: list[Finding] = field(default_factory=list)
@@ -99,6 +100,7 @@ class Charge:
 class Judgement:
     charges: list[Charge]
     unmet: list[tuple[Trial, str]]  # checks that a marker expected in vain
+    notes: list[tuple[Trial, Finding]]  # of calls that failed in a test that failed
 
 
 class Trials:
@@ -219,33 +221,47 @@ def _name_victims(charges: list[Charge], trials: Trials) -> None:
             reached[0].possible_victims.append(trial)
 
 
-def judge(report: Report, trials: Trials, settings: Settings, since: float = 0) -> Judgement:
-    """`since` leaves out processes that only share the run's name."""
-    charges, found = [], set()
-    own = {trial.pid for trial in trials.all}
-    for findings, excused in ((report.findings, False), (report.excused, True)):
-        for finding in findings:
-            process = report.process_of(finding)
-            if process.started < since and process.pid not in own:
-                continue
-            charge = _charge(finding, process.pid, trials, waited=not settings.no_sync)
-            trial = charge.culprit.trial if charge.culprit else None
-            found.add((trial, finding.check))
-            if finding.severity == "note" and finding.raw.get("routine"):
-                continue
-            accepted = excused or bool(trial and finding.check in trial.expected)
-            # A child that was terminated might have cleaned up, had it been let.
-            doubtful = finding.check in _LEAKS and process.ending != "exited"
-            charge.fails = settings.fails(finding.severity) and not accepted and not doubtful
-            # Nothing works after a kill, whoever has accepted it.
-            if charge.fails or charge.harm == KILLED or not (accepted or finding.severity == "note"):
-                charges.append(charge)
+def _charges_for_open_captures(
+    trials: Trials, settings: Settings, found: set[tuple[Trial | None, str]]
+) -> Iterator[Charge]:
+    """Those that no finding tells of, since a later test ended them or the process still runs."""
     for trial in trials.all:
         if trial.left_capturing and (trial, "capture-broken") not in found:
             found.add((trial, "capture-broken"))
-            fails = settings.fails("error") and "capture-broken" not in trial.expected
-            charges.append(Charge(None, trial.pid, Owner(trial), harm=LEFT_CAPTURING, fails=fails))
+            charge = Charge(None, trial.pid, Owner(trial), harm=LEFT_CAPTURING)
+            charge.excused = "capture-broken" in trial.expected
+            charge.fails = settings.fails("error") and not charge.excused
+            yield charge
+
+
+def judge(report: Report, trials: Trials, settings: Settings, since: float = 0) -> Judgement:
+    """`since` leaves out processes that only share the run's name."""
+    charges, notes, found = [], [], set()
+    own = {trial.pid for trial in trials.all}
+    for finding, excused in [
+        *((each, False) for each in report.findings),
+        *((each, True) for each in report.excused),
+    ]:
+        process = report.process_of(finding)
+        if process.started < since and process.pid not in own:
+            continue
+        charge = _charge(finding, process.pid, trials, waited=not settings.no_sync)
+        trial = charge.culprit.trial if charge.culprit else None
+        found.add((trial, finding.check))
+        excused |= bool(finding.raw.get("routine") or (trial and finding.check in trial.expected))
+        # A child that was terminated might have cleaned up, had it been let.
+        doubtful = finding.check in _LEAKS and process.ending != "exited"
+        charge.fails = settings.fails(finding.severity) and not excused and not doubtful
+        if charge.fails or not (excused or finding.severity == "note"):
+            charges.append(charge)
+        elif charge.harm == KILLED:  # nothing works afterwards, whoever has excused it
+            charge.excused = True
+            charges.append(charge)
+        elif not excused and finding.raw.get("result"):
+            notes += [(each, finding) for each in charge.noticed_by[-1:] if each.failed]
+    charges += _charges_for_open_captures(trials, settings, found)
     charges = _without_aftermath(charges)
     _name_victims(charges, trials)
+    victims = {trial for charge in charges for trial in charge.victims}
     unmet = [(t, check) for t in trials.all for check in t.expected if (t, check) not in found]
-    return Judgement(charges, unmet)
+    return Judgement(charges, unmet, [note for note in notes if note[0] not in victims])

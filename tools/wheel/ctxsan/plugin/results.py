@@ -90,4 +90,6 @@ class Results:
             del self._junit.pytest_runtest_logreport, self._junit.pytest_sessionfinish
             for report in self.all:
                 self._junit.pytest_runtest_logreport(report)
+                if report.when not in ("setup", "call", "teardown"):  # its worker crashed
+                    self._junit.finalize(report)  # which writes the properties
             self._junit.pytest_sessionfinish()

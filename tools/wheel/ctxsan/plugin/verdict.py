@@ -132,10 +132,11 @@ class Verdict:
         self._fail_culprits(failing)
         for charge in judgement.charges:
             self._mark_victims(charge)
-            if charge.fails or charge.victims or charge.finding not in report.excused:
+            if charge.victims or not charge.excused:
                 first, *rest = wording.summary(charge, self._config.option.verbose > 0)
                 self._say(first, "red" if charge.fails else "yellow")
                 self._lines += [(line, "") for line in rest]
+        self._add_notes(judgement)
         unmet = self._fail_unmet(judgement)
         if not report.complete:
             self._say("Not all of this run was seen:", "red")
@@ -159,7 +160,7 @@ class Verdict:
     def _report_for(self, charge: blame.Charge, owner: blame.Owner) -> pytest.TestReport:
         reports = self._reports[owner.trial]
         told = [r for r in reports if key_of(charge) in getattr(r, "ctxsan", {}).get("told", ())]
-        in_phase = [report for report in reports if report.when == owner.phase]
+        in_phase = [report for report in reversed(reports) if report.when == owner.phase]
         return (told or in_phase or [r for r in reports if r.failed] or reports)[0]
 
     def _add_property(self, trial: blame.Trial, name: str, value: str) -> None:
@@ -194,6 +195,16 @@ class Verdict:
                     self._results.fail(report, wording.victim_line(charge, certain), True)
                     if certain and not self._settings.show_victims:
                         self._results.move(report, "victims")
+
+    def _add_notes(self, judgement: blame.Judgement) -> None:
+        for trial, finding in judgement.notes:
+            for report in self._reports[trial]:
+                if report.failed:
+                    report.sections = [*report.sections, ("ctxsan", str(finding))]
+        tests = len({trial for trial, _ in judgement.notes})
+        if tests:
+            failed = wording.count(tests, "failed test")
+            self._say(f"A CUDA call failed in {failed}; a note under each says which.", "yellow")
 
     def _fail_unmet(self, judgement: blame.Judgement) -> bool:
         missing: dict[blame.Trial, list[str]] = {}
