@@ -33,6 +33,10 @@ void procfs_boot_id(char id[BOOT_ID_SIZE]) {
     read_start(open("/proc/sys/kernel/random/boot_id", O_RDONLY | O_CLOEXEC), id, BOOT_ID_SIZE);
 }
 
+size_t procfs_own_command(char *words, size_t size) {
+    return read_start(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC), words, size);
+}
+
 static bool describe(pid_t pid, struct ancestor *process) {
     char line[CHUNK_SIZE];
     read_start(open_of(pid, "stat"), line, sizeof line);

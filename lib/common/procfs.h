@@ -12,6 +12,9 @@ enum {
 /* The same for all processes of one kernel, whatever their containers; empty if unknown. */
 void procfs_boot_id(char id[BOOT_ID_SIZE]);
 
+/* This process's words, each ended by a NUL and cut to fit. Returns their length in all. */
+size_t procfs_own_command(char *words, size_t size);
+
 struct ancestor {
     pid_t pid, parent;
     unsigned long long start; /* in ticks since boot; with the PID, it names a process for good */

@@ -2,7 +2,7 @@
 
 #include "lib/common/environment.h"
 #include "lib/common/markers.h"
-#include "shim/host/output.h"
+#include "lib/common/procfs.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -82,9 +82,7 @@ static void add_words(struct text *text) {
 /* The process that a user starts may leave CUDA to workers, as pytest-xdist does, so it hands
  * them its command as "RUN PID COMMAND". What a wrapper such as env execs takes its place. */
 static void keep_command(void) {
-    ssize_t length =
-        output_read_file("/proc/self/cmdline", startup.command, sizeof startup.command);
-    startup.command_length = length < 0 ? 0 : (size_t)length;
+    startup.command_length = procfs_own_command(startup.command, sizeof startup.command);
 
     char buffer[sizeof startup.title], *rest;
     struct text text = text_in(buffer, sizeof buffer);

@@ -22,9 +22,10 @@ static void limit(int resource, rlim_t value) {
 
 /* As setproctitle does. */
 static void rewrite_arguments(char **arguments) {
-    for (char **word = arguments; *word; word++)
+    char *title = *arguments;
+    for (char **word = arguments + 1; *word; word++)
         memset(*word, 0, strlen(*word));
-    memcpy(*arguments, "junk", strlen("junk"));
+    strncpy(title, "junk", strlen(title));
 }
 
 int main(int count, char **arguments) {

@@ -139,7 +139,9 @@ static int run_and_report(struct request *request) {
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
     request->program = program;
-    request->wait_status = &outcome.wait_status;
+    int *wait_status = pool_alloc(sizeof *wait_status);
+    *wait_status = outcome.wait_status;
+    request->wait_status = wait_status;
     while (*request->operands)
         request->operands++;
     roll_call(request);

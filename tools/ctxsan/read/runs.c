@@ -85,7 +85,7 @@ static void name_after_launches(struct log_list *logs) {
     }
     for (size_t i = 0; i < logs->count; i++) {
         const struct process *process = logs->items[i].process;
-        if (!tasks[i] || process->run == process->setup.job)
+        if (!process->setup.job || process->run == process->setup.job)
             continue;
         struct launch *launch = tasks[i]->launch;
         launch->has_several_names |= launch->given_name && launch->given_name != process->run;
@@ -94,7 +94,7 @@ static void name_after_launches(struct log_list *logs) {
     }
     for (size_t i = 0; i < logs->count; i++) {
         struct process *process = logs->items[i].process;
-        if (!tasks[i] || process->run != process->setup.job)
+        if (!process->setup.job || process->run != process->setup.job)
             continue;
         const struct launch *launch = tasks[i]->launch;
         const struct job_history *job = find_or_make(&jobs, process->run, sizeof *job);
