@@ -1,6 +1,22 @@
-/* What a thread keeps of stream captures and callbacks. */
+/* What a thread keeps of stream captures and host functions. */
 #pragma once
 
+#include <stdint.h>
+
+/* As CUstreamCaptureMode. */
+enum capture_mode {
+    CAPTURE_GLOBAL,
+    CAPTURE_THREAD_LOCAL,
+    CAPTURE_RELAXED
+};
+
+enum {
+    NODE_PARAMETER_WORDS = 32 /* of a CUgraphNodeParams */
+};
+
 struct thread_streams {
-    int capture_mode;
+    enum capture_mode capture_mode;
+    struct capture *ended;           /* by a call that failed, until that is explained */
+    const struct callback *callback; /* the host function that the driver is running on it */
+    uintptr_t node_parameters[NODE_PARAMETER_WORDS]; /* a copy, while the driver reads it */
 };

@@ -1,3 +1,4 @@
+/* Calls that the driver refuses because they come from a function that it called. */
 #pragma once
 
 #include "lib/model/call_record.h"

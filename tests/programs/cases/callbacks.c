@@ -11,7 +11,7 @@ PROGRAM(free_in_host_function) {
     open_gpu();
     MUST(cuMemAlloc(&workspace, 4 * MIB));
     MUST(launch_with(store, stream, workspace));
-    MUST(cuLaunchHostFunc(stream, free_when_done, NULL));
+    MUST(cuLaunchHostFunc(stream, free_when_done, NULL)); /* @queued */
     SHOW(cuStreamSynchronize(stream));
 }
 

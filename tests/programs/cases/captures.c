@@ -2,13 +2,13 @@
 #include "tests/programs/common/kernels.h"
 
 static void begin_capture(CUstreamCaptureMode mode) {
-    MUST(cuStreamBeginCapture(stream, mode));
+    MUST(cuStreamBeginCapture(stream, mode)); /* @begun */
     run_layers(1);
 }
 
 static void finish_capture(void) {
-    SHOW(launch_with(store, stream, buffer));
-    SHOW(cuStreamEndCapture(stream, &graph));
+    SHOW(launch_with(store, stream, buffer)); /* @next_launch */
+    SHOW(cuStreamEndCapture(stream, &graph)); /* @capture_end */
 }
 
 static void pin_next_batch(void) {

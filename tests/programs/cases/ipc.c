@@ -34,12 +34,12 @@ static void hear_peer(void) {
 }
 
 static void open_frame(void) {
-    SHOW(cuIpcOpenMemHandle(&imported, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS));
+    SHOW(cuIpcOpenMemHandle(&imported, handle, CU_IPC_MEM_LAZY_ENABLE_PEER_ACCESS)); /* @opened */
 }
 
 static void read_frame(void) {
     unsigned char pixel = 0;
-    SHOW(cuMemcpyDtoH(&pixel, imported, 1));
+    SHOW(cuMemcpyDtoH(&pixel, imported, 1)); /* @frame_read */
     SHOW(pixel);
 }
 
