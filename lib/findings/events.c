@@ -7,7 +7,7 @@
 #include <stdio.h>
 
 static struct finding_event events[MAX_FINDING_EVENTS];
-static char buffer[96 * 1024];
+static char buffer[512 * 1024];
 static size_t used;
 
 void finding_begin(struct finding *finding) {
@@ -58,6 +58,11 @@ void finding_event_field(struct finding *finding, const char *format, ...) {
         EXTEND(finding->events[finding->event_count - 1].fields, ",");
 }
 
+void finding_name_kernel(struct finding *finding, const char *kernel) {
+    if (finding->event_count && !finding->dropped_event)
+        finding->events[finding->event_count - 1].kernel = kernel;
+}
+
 void finding_remark(struct finding *finding, const char *format, ...) {
     const char *remark = NULL;
     EXTEND(remark, "");
@@ -93,7 +98,7 @@ void finding_add_event(struct finding *finding, const char *role, const struct e
     struct finding_event *added = &finding->events[finding->event_count++];
     snprintf(added->role, sizeof added->role, "%s", role);
     added->event = *event;
-    added->detail = added->fields = NULL;
+    added->kernel = added->detail = added->fields = NULL;
     added->context = context ? context->id : 0;
 }
 

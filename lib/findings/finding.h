@@ -4,7 +4,7 @@
 #include "lib/model/call_record.h"
 
 enum {
-    MAX_FINDING_EVENTS = 160,
+    MAX_FINDING_EVENTS = 340,
     MAX_CITED = 4,
     MAX_REMARKS = 24
 };
@@ -13,6 +13,7 @@ struct finding_event {
     char role[48];
     struct event event;
     uint32_t context;
+    const char *kernel; /* of a launch, mangled; or NULL */
     const char *detail; /* or NULL */
     const char *fields; /* more of its JSON, each field after a comma; or NULL */
 };

@@ -158,6 +158,21 @@ static struct story *add_story(struct findings *findings, const struct finding *
     return findings->by_id[story->id] = story;
 }
 
+static void note_cited(const struct finding *finding) {
+    struct thread *thread = finding->model->host.this_thread();
+    if (!thread)
+        return;
+    struct cited *cited = &thread->cited;
+    _Static_assert(sizeof cited->contexts == MAX_CITED * sizeof *cited->contexts, "room for all");
+    *cited = (struct cited){.context_count = finding->context_count,
+                            .resource_count = finding->resource_count,
+                            .before_the_end = finding->check == CHECK_DESTROY_WHILE_CURRENT};
+    for (unsigned i = 0; i < finding->context_count; i++)
+        cited->contexts[i] = finding->contexts[i]->id;
+    for (unsigned i = 0; i < finding->resource_count; i++)
+        cited->resources[i] = finding->resources[i]->handle;
+}
+
 static void announce(const struct finding *finding) {
     struct model *model = finding->model;
     enum verbosity verbosity = model->options->verbosity;
@@ -169,8 +184,10 @@ static void announce(const struct finding *finding) {
         else if (model->printed == MAX_PRINTED + 1)
             model->log.sink.say("ctxsan: further findings go to the log only\n");
     }
-    if (finding->severity == SEVERITY_ERROR)
+    if (finding->severity == SEVERITY_ERROR) {
+        note_cited(finding);
         model->host.on_error();
+    }
 }
 
 /* A note that is dropped hides no fault. */

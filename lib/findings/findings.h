@@ -34,6 +34,9 @@ void finding_detail(struct finding *finding, const char *format, ...)
 void finding_remark(struct finding *finding, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
+/* The event added last is a launch of this kernel, whose mangled name may be NULL. */
+void finding_name_kernel(struct finding *finding, const char *kernel);
+
 /* More JSON, as `"key":value`, for the event added last and for the finding. The report passes it
  * on. Program text must go through finding_quote, whose result lasts until the finding is closed.
  */

@@ -68,6 +68,8 @@ bool finding_log(const struct finding *finding, uint32_t id, uint32_t fold) {
         log_string(log, "role", added->role);
         log_number_or_null(log, "context", added->context, added->context);
         log_event(log, &added->event);
+        if (added->kernel)
+            log_string(log, "kernel", added->kernel);
         if (added->detail)
             log_string(log, "detail", added->detail);
         text_add(&log->line, added->fields ? added->fields : "");

@@ -27,7 +27,8 @@ struct failure {
     const struct call *call;
     const uintptr_t *arguments; /* all of them; NULL for a call on contexts themselves */
     struct inputs inputs;
-    const char *driver_log; /* what the driver logged about it, or NULL */
+    const char *driver_log;          /* what the driver logged about it, or NULL */
+    const char *core_dump, *no_dump; /* for exact faults: the dump's file, or why there is none */
     bool explained; /* by the thread's latest finding, raised before the call or beside it */
     int result;
     bool about_work; /* false for calls on contexts themselves, which have checks of their own */

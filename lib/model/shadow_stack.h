@@ -56,12 +56,14 @@ static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t 
     RELAXED_STORE(slot->label, RELAXED_LOAD(thread->label));
     RELAXED_STORE(slot->pushed_label, RELAXED_LOAD(thread->label));
     atomic_store_explicit(&thread->depth, depth + 1, memory_order_release);
+    status_show_current(&thread->status, bound);
 }
 
 /* `depth` is the thread's, not 0, and nothing is hidden. */
 static inline void thread_pop(struct thread *thread, unsigned depth, stack_entry bound) {
     thread->left = bound;
     atomic_store_explicit(&thread->depth, depth - 1, memory_order_release);
+    status_show_current(&thread->status, RELAXED_LOAD(thread->slots[depth - 1].bound));
 }
 
 static inline void thread_set(struct thread *thread, uintptr_t handle, stack_entry bound) {
@@ -70,8 +72,10 @@ static inline void thread_set(struct thread *thread, uintptr_t handle, stack_ent
     bool foreign = (RELAXED_LOAD(top->bound) ^ bound) & (BOUND_LIBRARY | BOUND_DISPLACES);
     if (__builtin_expect(foreign, 0)) {
         thread_replace(thread, handle, bound);
+        status_show_current(&thread->status, bound);
         return;
     }
     slot_bind(top, handle, bound);
     RELAXED_STORE(top->label, RELAXED_LOAD(thread->label));
+    status_show_current(&thread->status, bound);
 }

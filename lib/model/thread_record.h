@@ -21,6 +21,14 @@ struct stack_slot {
     _Atomic uint32_t label, pushed_label; /* that held at `bound` and at `pushed` */
 };
 
+/* What an error has named that may still be alive. */
+struct cited {
+    unsigned context_count, resource_count;
+    uint32_t contexts[4];
+    uintptr_t resources[4];
+    bool before_the_end; /* the error is about a call that ends a context, and comes before it */
+};
+
 struct thread {
     _Atomic unsigned depth; /* slots[0] stays empty */
     unsigned hidden;        /* entries beyond MAX_SLOTS, of which only the top one is known */
@@ -39,11 +47,12 @@ struct thread {
     uint32_t first_without_context; /* a stack */
     unsigned findings;              /* how many its calls have raised, repeats included */
     uint32_t last_finding;          /* the ID of the latest, or 0 if it is not in the log */
+    struct cited cited;             /* by its latest error, until it leaves the guard */
     struct thread_contexts contexts;
     struct thread_resources resources;
     struct thread_streams streams;
     struct thread_status status;
-    struct launch_ring *launches;
+    struct launch_history *launches;
     bool live;
     struct thread *next_free;
 };

@@ -120,7 +120,6 @@ static bool never_reaches_the_user(struct model *model, const struct failure *fa
 static bool explain_by_kind(struct model *model, struct thread *thread,
                             const struct failure *failure) {
     return track_callback_failure(model, thread, failure) ||
-           track_sticky_failure(model, thread, failure) ||
            track_capture_failure(model, thread, failure) ||
            track_ipc_failure(model, thread, failure) ||
            track_setup_failure(model, thread, failure) ||
@@ -131,7 +130,8 @@ static bool explain_by_kind(struct model *model, struct thread *thread,
 void failure_explain(struct model *model, struct thread *thread, const struct failure *failure) {
     unsigned before = thread->findings;
     findings_attend_to(model, failure);
-    bool explained = failure->explained || explain_by_kind(model, thread, failure);
+    bool explained = track_sticky_failure(model, thread, failure) || failure->explained ||
+                     explain_by_kind(model, thread, failure);
     if (!explained) {
         explain_by_context(model, thread, failure);
         explained = thread->findings != before;

@@ -178,13 +178,28 @@ void cupti_identify(uintptr_t context, struct identity *identity) {
     dl_error_restore(program_error);
 }
 
+static bool has_id(enum handle_kind kind) {
+    return kind == HANDLE_STREAM || kind == HANDLE_GRAPH || kind == HANDLE_EXEC ||
+           kind == HANDLE_NODE;
+}
+
 bool cupti_knows(enum handle_kind kind) {
-    return (kind == HANDLE_STREAM || kind == HANDLE_GRAPH || kind == HANDLE_EXEC ||
-            kind == HANDLE_NODE) &&
-           answering;
+    return settings.cupti_eager ? has_id(kind) && answering
+                                : kind == HANDLE_STREAM && !settings.cupti_off;
 }
 
 int64_t cupti_resource_id(enum handle_kind kind, uintptr_t handle) {
+    unsigned long long id;
+    if (settings.cupti_eager)
+        return cupti_ask_resource_id(kind, handle);
+    return DRIVER_AS(ENTRY_cuStreamGetId, uintptr_t, unsigned long long *)(handle, &id)
+               ? UNKNOWN
+               : (int64_t)id;
+}
+
+int64_t cupti_ask_resource_id(enum handle_kind kind, uintptr_t handle) {
+    if (!has_id(kind) || !answering)
+        return UNKNOWN;
     uint32_t id = 0;
     uint64_t wide = 0;
     bool known = kind == HANDLE_STREAM  ? ASK(cuptiGetStreamIdEx, NULL, (CUstream)handle, 0, &id)

@@ -4,6 +4,7 @@
 #include "shim/driver/cupti.h"
 #include "shim/driver/driver.h"
 #include "shim/host/guard.h"
+#include "shim/host/settings.h"
 
 #include <cuda.h>
 #include <errno.h>
@@ -67,7 +68,8 @@ int64_t query_context_id(uintptr_t context) {
 struct identity query_identity(uintptr_t context) {
     struct identity identity = unknown_identity;
     identity.driver_id = query_context_id(context);
-    cupti_identify(context, &identity);
+    if (settings.cupti_off || settings.cupti_eager)
+        cupti_identify(context, &identity);
     return identity;
 }
 

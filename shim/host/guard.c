@@ -1,7 +1,7 @@
 #include "shim/host/guard.h"
 
 #include "lib/model/invariants.h"
-
+#include "lib/model/shadow_stack.h"
 #include "shim/host/settings.h"
 
 #include <errno.h>
@@ -67,7 +67,17 @@ bool guard_enter(struct guard *guard) {
     return true;
 }
 
+static void (*_Atomic after_error)(const struct cited *cited);
+
+void guard_after_error(void (*function)(const struct cited *cited)) {
+    after_error = function;
+}
+
 void guard_end(struct guard *guard) {
+    if (local.saw_error && local.self && after_error)
+        after_error(&local.self->cited);
+    if (local.self)
+        status_show_current(&local.self->status, RELAXED_LOAD(thread_top(local.self)->bound));
     bool stop = local.saw_error && model.options->on_error != ON_ERROR_CONTINUE;
     local.saw_error = local.inside = false;
     local.ready = local.self;

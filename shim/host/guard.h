@@ -38,6 +38,9 @@ bool guard_enter(struct guard *guard);
 void guard_end(struct guard *guard);
 void guard_end_locked(struct guard *guard);
 
+/* What to call at the end of a guard in which an error was found, without the lock. */
+void guard_after_error(void (*function)(const struct cited *cited));
+
 /* Outside the guard, these are for a few steps that neither write nor touch errno. */
 void lock(void);
 void unlock(void);

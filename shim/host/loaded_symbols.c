@@ -1,8 +1,11 @@
 #include "shim/host/loaded_symbols.h"
 
 #include <link.h>
+#include <pthread.h>
 #include <stddef.h>
 #include <string.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 enum {
     VERSION_HIDDEN = 0x8000
@@ -93,6 +96,7 @@ static uint32_t sysv_lookup(const struct tables *tables, const char *name) {
 struct search {
     const char *name;
     void *address;
+    size_t size;
 };
 
 static int search_object(struct dl_phdr_info *object, size_t size, void *user) {
@@ -107,6 +111,7 @@ static int search_object(struct dl_phdr_info *object, size_t size, void *user) {
     if (index == STN_UNDEF)
         return 0;
     search->address = (void *)(object->dlpi_addr + tables.symbols[index].st_value);
+    search->size = tables.symbols[index].st_size;
     return 1;
 }
 
@@ -114,6 +119,21 @@ void *symbol_find(const char *name) {
     struct search search = {.name = name};
     dl_iterate_phdr(search_object, &search);
     return search.address;
+}
+
+/* glibc has no call for this. Its loader's locks are recursive mutexes somewhere in one structure,
+ * and whatever else looks like one that is held only makes us more careful. */
+__attribute__((no_sanitize("address", "thread"))) bool symbol_loader_is_busy(void) {
+    struct search search = {.name = "_rtld_global"};
+    dl_iterate_phdr(search_object, &search);
+    for (size_t at = 0; at + sizeof(pthread_mutex_t) <= search.size; at += sizeof(void *)) {
+        const volatile pthread_mutex_t *mutex = (void *)((char *)search.address + at);
+        if (mutex->__data.__kind == PTHREAD_MUTEX_RECURSIVE && mutex->__data.__count &&
+            mutex->__data.__owner > 0 && (unsigned)mutex->__data.__lock - 1 < 2 &&
+            !syscall(SYS_tgkill, getpid(), mutex->__data.__owner, 0))
+            return true;
+    }
+    return !search.address;
 }
 
 static int read_epoch(struct dl_phdr_info *object, size_t size, void *user) {

@@ -9,6 +9,10 @@
  * RTLD_LOCAL count too. NULL if there is none, or if it is thread-local or an indirect function. */
 void *symbol_find(const char *name);
 
+/* Whether some thread is inside dlopen or dlclose, as while a constructor runs; or cannot be told.
+ */
+bool symbol_loader_is_busy(void);
+
 /* Changes whenever an object is loaded or unloaded. Never 0. */
 uint64_t symbol_epoch(void);
 

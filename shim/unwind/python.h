@@ -28,4 +28,5 @@ void python_walk(unsigned most, void (*visit)(void *user, const struct python_fr
 /* A quick digest of the frames that python_walk would visit, to key a cache of stacks by; 0 on a
  * thread with none. It takes the loader's list lock unless the interpreter is permanent. */
 uintptr_t python_position(unsigned most);
+bool python_is_present(void);
 bool python_is_permanent(void);

@@ -119,6 +119,10 @@ static uintptr_t digest_of_frame(const struct python_layout *layout, const char 
     return first_line == 1 ? digest ^ digest_of_text(layout, code) : digest;
 }
 
+bool python_is_present(void) {
+    return python_interpreter();
+}
+
 bool python_is_permanent(void) {
     const struct python_interpreter *python = python_interpreter();
     return python && python->permanent;

@@ -63,6 +63,25 @@ static bool check_inputs(const struct wrapped_call *wrapped) {
     return false;
 }
 
+/* A call that uses something dead is kept out of the history, which would ask the driver about it.
+ */
+static void begin_history(struct wrapped_call *wrapped) {
+    const struct call *call = wrapped->call;
+    struct history_call *history = &wrapped->history;
+    *history = (struct history_call){wrapped->entry, wrapped->explained ? 0 : call->flags, false,
+                                     false, 0};
+    for (unsigned i = 0; i < MAX_ROLES && call->roles[i].role; i++) {
+        enum role role = call->roles[i].role;
+        uintptr_t value = wrapped->arguments[call->roles[i].index];
+        history->has_event |= role == ROLE_EVENT;
+        if (role == ROLE_STREAM || role == ROLE_LAUNCH_CONFIG) {
+            history->streamed = true;
+            history->stream = role == ROLE_STREAM ? value : call_launch_stream(value);
+        }
+    }
+    history_before(&wrapped->ticket, wrapped->thread, history, wrapped->arguments, wrapped->caller);
+}
+
 // NOLINTNEXTLINE(readability-non-const-parameter): a follower may change them
 void wrap_before(struct wrapped_call *wrapped, enum entry entry, uintptr_t *arguments,
                  struct caller caller, bool clear) {
@@ -84,12 +103,14 @@ void wrap_before(struct wrapped_call *wrapped, enum entry entry, uintptr_t *argu
     }
 #include "lib/model/followers.def"
 #undef FOLLOWER
+    begin_history(wrapped);
 }
 
 int wrap_after(struct wrapped_call *wrapped, int result) {
     if (!wrapped->thread || wrapped->thread != local.ready)
         return result;
     wrapped->result = result;
+    history_after(&wrapped->ticket, wrapped->thread, &wrapped->history, result);
 #define FOLLOWER(name, always)                           \
     if (wrapped->followers & 1U << FOLLOWER_##name) {    \
         wrapped->memo = wrapped->memos[FOLLOWER_##name]; \

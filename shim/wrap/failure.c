@@ -4,11 +4,14 @@
 #include "lib/track/binds.h"
 #include "lib/track/failures.h"
 #include "shim/driver/driver_log.h"
+#include "shim/driver/exact.h"
 #include "shim/driver/queries.h"
 #include "shim/host/clock.h"
 #include "shim/host/guard.h"
+#include "shim/host/settings.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/shortage.h"
 #include "shim/wrap/wrap.h"
 
 void wrap_sync_with_driver(struct thread *thread) {
@@ -43,8 +46,12 @@ static void explain(struct thread *thread, struct failure *failure, struct calle
     if (!guard_begin(&guard))
         return;
     failure->driver_log = driver_log_last_error(failure->call, failure->result, driver_log);
+    if (settings.faults == FAULTS_EXACT && result_is_sticky(failure->result))
+        failure->core_dump = exact_find_dump(&failure->no_dump);
     failure->dead_pointer = find_dead_pointer(failure->call, &failure->inputs);
     wrap_sync_with_driver(thread);
+    if (failure->result == RESULT_OUT_OF_MEMORY)
+        shortage_measure(thread, failure);
     lock();
     failure->event = call_site_event(thread, failure->call, bound, clock_now());
     failure_explain(&model, thread, failure);

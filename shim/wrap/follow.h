@@ -2,8 +2,7 @@
  * outside the guard and without the lock, and only on a thread that has a record. */
 #pragma once
 
-#include "shim/driver/entries.h"
-#include "shim/host/guard.h"
+#include "shim/wrap/history.h"
 
 struct wrapped_call {
     enum entry entry;
@@ -18,6 +17,8 @@ struct wrapped_call {
     unsigned followers; /* a bit for each that sees this call */
     uintptr_t *memo;    /* three words of the follower's own, from before to after; not zeroed */
     uintptr_t memos[FOLLOWER_COUNT][3];
+    struct history_call history;
+    struct history_ticket ticket;
 };
 
 #define FOLLOWER(name, flags)                         \

@@ -9,6 +9,7 @@
 #include "shim/driver/driver.h"
 #include "shim/driver/entries.h"
 #include "shim/host/guard.h"
+#include "shim/wrap/history.h"
 #include "shim/wrap/resources.h"
 #include "shim/wrap/signatures.h"
 #include "shim/wrap/wrap.h"
@@ -19,20 +20,27 @@
 #define FLAT_WRAPPER __attribute__((flatten)) WRAPPER
 
 struct fast_checks {
-    uintptr_t target;
-    bool maybe_dead, event;
+    uintptr_t target, stream;
+    bool maybe_dead, event, streamed;
 };
 
 INLINE void fast_check(struct fast_checks *fast_checks, enum role role, uintptr_t value) {
     if (role == ROLE_LAUNCH_CONFIG) {
+        fast_checks->maybe_dead |=
+            RELAXED_LOAD(model.any_dead) && model_maybe_dead(&model, call_launch_event(value));
         value = call_launch_stream(value);
         role = ROLE_STREAM;
+    }
+    if (role == ROLE_STREAM) {
+        fast_checks->streamed = true;
+        fast_checks->stream = value;
     }
     if (role >= ROLE_CONTEXT && role <= ROLE_STREAM && value > LAST_DEFAULT_STREAM)
         fast_checks->target = value;
     if (role >= ROLE_CONTEXT && role < ROLE_MEMORY)
         fast_checks->maybe_dead |= model_maybe_dead(&model, value);
     fast_checks->maybe_dead |= role == ROLE_KERNEL_PARAMS || role == ROLE_COPY_PEER;
+    fast_checks->maybe_dead |= role_hides_handles(role) && RELAXED_LOAD(model.any_dead);
     fast_checks->event |= role == ROLE_EVENT;
 }
 
@@ -96,8 +104,13 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
         if (!LIKELY(clear && may_go_inline(&fast_checks, flags, a0)))                              \
             return slow_##symbol(PASS_##signature, CALLER, clear);                                 \
         uintptr_t words[] = {KEEP_##signature};                                                    \
-        return finish_inline(                                                                      \
-            ENTRY_##symbol, flags, words, CALLER,                                                  \
-            ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature));                \
+        struct thread *thread = local.ready;                                                       \
+        struct history_ticket ticket;                                                              \
+        const struct history_call call = {ENTRY_##symbol, flags, fast_checks.streamed,             \
+                                          fast_checks.event, fast_checks.stream};                  \
+        history_before(&ticket, thread, &call, words, CALLER);                                     \
+        int result = ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);        \
+        history_after(&ticket, thread, &call, result);                                             \
+        return finish_inline(ENTRY_##symbol, flags, words, CALLER, result);                        \
     }
 #include "shim/driver/entry_points.def"

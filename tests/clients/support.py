@@ -14,7 +14,7 @@ ROOT = HERE.parent.parent
 BUILD = Path(os.environ["TEST_BUILD"])
 DEPS = ROOT / ".deps"
 CTXSAN = BUILD / "bin/ctxsan"
-SUPPORTED = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t"]
+SUPPORTED = ["3.9", "3.10", "3.11", "3.12", "3.13", "3.13t", "3.14", "3.14t", "3.15"]
 
 
 def conda_python(version):

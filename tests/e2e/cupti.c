@@ -5,13 +5,16 @@
 
 /* On a real driver, the copy that the shim finds by itself. */
 static const char *cupti_path(void) {
-    return on_real_driver() ? text_of(record_of(RUN("scenarios balanced"), "cupti"), "path")
-                            : target_path("sim/libcupti-stand-in.so");
+    return on_real_driver()
+               ? text_of(
+                     record_of(RUN("scenarios balanced", .env = {"CTXSAN_CUPTI=eager"}), "cupti"),
+                     "path")
+               : target_path("sim/libcupti-stand-in.so");
 }
 
-/* The program loads CUPTI itself, and `auto` must then use that copy. */
+/* The program loads CUPTI itself, and the shim must then use that copy. */
 static struct run *run_with_own_cupti(const char *command) {
-    return RUN(command, cupti_path(), .env = {"CTXSAN_CUPTI=auto"});
+    return RUN(command, cupti_path(), .env = {"CTXSAN_CUPTI=eager"});
 }
 
 static long printed_id(const struct run *run, const char *kind) {
@@ -56,7 +59,7 @@ Test(cupti, every_kind_of_context_has_its_ids) {
 }
 
 Test(cupti, version_thread_ids_and_clock_are_logged) {
-    struct run *run = RUN("scenarios balanced");
+    struct run *run = RUN("scenarios balanced", .env = {format("CTXSAN_CUPTI=%s", cupti_path())});
     const cJSON *cupti = record_of(run, "cupti");
     EXPECT(run,
            on_real_driver() ? number_of(cupti, "version") > 0 : number_of(cupti, "version") == 0);

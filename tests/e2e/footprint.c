@@ -53,7 +53,10 @@ Test(footprint, references_of_dead_threads_are_merged, .init = needs_stand_in) {
 
 Test(footprint, resources_are_logged_only_when_cited, .init = needs_stand_in) {
     struct run *run = RUN("scenarios foreign_but_legal");
-    const char *log = cJSON_PrintUnformatted(records_of(run));
+    char *log = cJSON_PrintUnformatted(records_of(run));
+    char *totals = strstr(log, "{\"type\":\"memory\"");
+    cr_assert(totals, "the log does not end with the memory's holders");
+    *totals = '\0';
     EXPECT(run, strstr(log, "cuCtxCreate") && !strstr(log, "cuStream") && !strstr(log, "cuEvent") &&
                     !strstr(log, "cuMem"));
 }

@@ -41,8 +41,8 @@ int count_with(const cJSON *array, const char *name, const char *text) {
 const cJSON *report_of(struct run *run) {
     if (run->report)
         return run->report;
-    const struct run *viewer =
-        run_ctxsan((const char *[]){"report", "--format", "json", run->launch.logs, NULL});
+    const struct run *viewer = run_ctxsan((const char *[]){
+        "report", "--format", "json", "--allow-incomplete", run->launch.logs, NULL});
     run->report = cJSON_Parse(viewer->out);
     if (!run->report || viewer->status > 1)
         fail(run, "ctxsan report gave status %d and said: %s", viewer->status, viewer->err);

@@ -78,7 +78,7 @@ static void empty_cache(void) {
 }
 
 static void use_workspace(void) {
-    SHOW(launch_with(store, stream, workspace));
+    SHOW(launch_with(store, stream, workspace)); /* @use_workspace */
     SHOW(cuStreamSynchronize(stream));
 }
 
