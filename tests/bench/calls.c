@@ -210,6 +210,13 @@ static double wear(void) {
     return resident_kib();
 }
 
+static double launch_ten_million(void) {
+    for (int i = 0; i < 10000000 / BATCH + 1; i++)
+        launch(0);
+    await_launches(0);
+    return resident_kib();
+}
+
 static double answer(char *request) {
     static const struct {
         const char *name;
@@ -224,6 +231,8 @@ static double answer(char *request) {
             return measure(works[i].work, threads, mask);
     if (!strcmp(request, "profile"))
         return profile_launches();
+    if (!strcmp(request, "flood"))
+        return launch_ten_million();
     return !strcmp(request, "age") ? age() : !strcmp(request, "wear") ? wear() : resident_kib();
 }
 

@@ -18,11 +18,13 @@ from pathlib import Path
 HERE = Path(__file__).resolve().parent
 BUILD = Path(os.environ.get("BUILD", "build")).resolve()
 CALLS = [str(BUILD / "tests/bench/calls")]
+RUNTIME = [str(BUILD / "tests/bench/runtime")]
 STEPS = [sys.executable, str(HERE / "torch_step.py"), str(BUILD / "tests/bench/libsampler.so")]
 START_UP = [sys.executable, "-c", "import torch; torch.zeros(1).cuda()"]
 FRESH = ["push-pop", "push-pop threads", "set", "set threads", "get", "event"]
 AGED = [*FRESH, "push-pop alternating", "set alternating"]
-OURS = ["native", "ctxsan", "CTXSAN_CUPTI=off"]
+OURS = ["native", "ctxsan", "--faults off"]
+FAULT_FINDERS = ["--faults exact", "CUDA_LAUNCH_BLOCKING=1", "compute-sanitizer"]
 CORES = sorted(os.sched_getaffinity(0))
 
 
@@ -111,6 +113,10 @@ def time_aged_launches(workers, rounds):
     return {**session, **take_turns(workers, ["launch alternating"], 2 * rounds, ", after a destroy")}
 
 
+def time_runtime(workers, rounds):
+    return take_turns(workers, ["event record", "pool allocate + free", "async copy"], rounds, ", 30 frames deep")
+
+
 def time_steps(workers, rounds):
     return take_turns(workers, ["PyTorch step"], 3 * rounds, "", width=2)
 
@@ -160,7 +166,9 @@ def print_table(results, names):
 
 def measure_memory(tools):
     workers = start_all(tools, CALLS)
-    for request, when in (("resident", "at the start"), ("wear", "after 10M calls and 100,000 threads")):
+    ask_all(workers, "launch")
+    for request, when in (("resident", "at the start"), ("flood", "after 10M launches"),
+                          ("wear", "after 10M other calls and 100,000 threads")):
         kib = ask_all(workers, request)
         added = ", ".join(f"{name} {kib[name] - kib['native']:.0f} KiB" for name in list(tools)[1:])
         print(f"resident memory added {when}: {added}", flush=True)
@@ -179,14 +187,18 @@ def profile(tools, work, command):
     close_all(workers)
 
 
-def find_tools(logs):
+def find_tools(logs, other_shim):
     shim = {"LD_PRELOAD": str(BUILD / "lib/libctxsan.so"), "CTXSAN_DIR": logs, "CTXSAN_VERBOSITY": "quiet"}
-    tools = dict(zip(OURS, [([], {}), ([], shim), ([], {**shim, "CTXSAN_CUPTI": "off"})]))
+    tools = dict(zip(OURS, [([], {}), ([], shim), ([], {**shim, "CTXSAN_FAULTS": "off"})]))
+    if other_shim:
+        tools["other shim"] = ([], {**shim, "LD_PRELOAD": os.path.abspath(other_shim)})
     if not shutil.which("nvidia-smi") or subprocess.run(["nvidia-smi", "-L"]).returncode:
         print("No GPU: timing the stand-in driver, whose calls cost less than real ones.")
         os.environ["LD_LIBRARY_PATH"] = str(BUILD / "sim")
         return tools, False
     tools["CUPTI callback"] = ([], {"CUDA_INJECTION64_PATH": str(BUILD / "tests/bench/libempty_callback.so")})
+    tools["--faults exact"] = ([], {**shim, "CTXSAN_FAULTS": "exact"})
+    tools["CUDA_LAUNCH_BLOCKING=1"] = ([], {"CUDA_LAUNCH_BLOCKING": "1"})
     if shutil.which("compute-sanitizer"):
         tools["compute-sanitizer"] = (["compute-sanitizer"], {})
     return tools, True
@@ -203,7 +215,9 @@ def prepare_torch():
 
 
 def compare(part, tools, options):
-    regulars = {name: tools[name] for name in part.regulars}
+    regulars = {name: tools[name] for name in [*part.regulars, "other shim"] if name in tools}
+    tools = {name: tool for name, tool in tools.items()
+             if name not in FAULT_FINDERS[:2] or part.finds_faults} if options.rivals else regulars
     line_ups = [tools if index < options.rivals else regulars for index in range(options.sessions * part.sessions)]
     results = defaultdict(list)
     try:
@@ -217,13 +231,14 @@ def compare(part, tools, options):
 
 # `regulars` join every session. `sessions` multiplies --sessions, where processes differ from each
 # other by more than ctxsan adds. `together` is how many sessions start at once.
-Part = namedtuple("Part", "time_sessions regulars sessions together needs_torch")
+Part = namedtuple("Part", "time_sessions regulars sessions together needs_torch finds_faults", defaults=[False])
 TOGETHER = min(5, max(1, len(CORES) // len(OURS)))
 TIMED = {
     "calls": Part(with_workers(CALLS, time_calls), OURS[:2], 1, 1, False),
-    "launch": Part(with_workers(CALLS, time_launches), OURS, 4, TOGETHER, False),
+    "launch": Part(with_workers(CALLS, time_launches), OURS, 4, TOGETHER, False, True),
     "aged-launch": Part(with_workers(CALLS, time_aged_launches), OURS, 2, 1, False),
-    "step": Part(with_workers(STEPS, time_steps), OURS, 3, TOGETHER, True),
+    "runtime": Part(with_workers(RUNTIME, time_runtime), OURS[:2], 2, TOGETHER, False),
+    "step": Part(with_workers(STEPS, time_steps), OURS, 3, TOGETHER, True, True),
     "start-up": Part(time_start_ups, OURS[:2], 3, 1, True),
 }
 PARTS = [*TIMED, "memory", "profile"]
@@ -235,20 +250,23 @@ def main():
     parser.add_argument("--sessions", type=int, default=10, help="fresh sets of processes; noisy parts take more")
     parser.add_argument("--rounds", type=int, default=5, help="turns within each")
     parser.add_argument("--rivals", type=int, default=3, help="sessions that the other tools join")
+    parser.add_argument("--other-shim", metavar="FILE", help="another build, to time beside this one")
     options = parser.parse_args()
     signal.signal(signal.SIGTERM, lambda *_: sys.exit("terminated"))
     for name in set(options.parts) - set(PARTS):
         parser.error(f"there is no part named {name}")
     with tempfile.TemporaryDirectory() as logs:
-        tools, gpu = find_tools(logs)
+        tools, gpu = find_tools(logs, options.other_shim)
         torch = gpu and {"step", "start-up", "profile"} & set(options.parts) and prepare_torch()
         for name in options.parts:
             if name == "memory":
-                measure_memory({name: tools[name] for name in OURS})
+                measure_memory({name: tools[name] for name in OURS[:2]})
             elif name == "profile":
                 profile(tools, "launch", CALLS)
                 if torch:
                     profile(tools, "PyTorch step", STEPS)
+            elif name == "runtime" and not (gpu and os.path.exists(RUNTIME[0])):
+                print(f"{name}: skipped, as it needs a GPU and the CUDA runtime")
             elif TIMED[name].needs_torch and not torch:
                 print(f"{name}: skipped, as it needs a GPU and PyTorch")
             else:
