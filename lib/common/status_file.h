@@ -18,6 +18,7 @@
 
 #define STATUS_MAGIC "ctxsan-s"
 #define STATUS_SUFFIX ".status"
+#define STATUS_COPY_SUFFIX ".status-copy" /* of a linked file, for the other hosts */
 
 /* Where the file is, behind a link, when the log's file system is not safe to map. */
 #define STATUS_SHARED_PREFIX "/dev/shm/ctxsan-"
@@ -26,6 +27,7 @@ enum {
     STATUS_VERSION = 1,
     STATUS_MOST_BYTES = 16 << 20,
     STATUS_ALIGNMENT = 8,
+    LONGEST_STATUS_TEXT = 4096,
     UUID_SIZE = 16,
     PLOT_SERIES = 6,
     PLOT_SPANS = 128,

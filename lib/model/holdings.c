@@ -41,7 +41,9 @@ static const char *library_of(const struct model *model, const struct taking *ta
     const struct stack *stack = stacks_find(model->stacks, entry_stack(taking->bound));
     if (taking->kind == MEMORY_POOL_SPARE) /* several libraries may share a pool */
         return "unused in pools";
-    return stack && stack->library ? stack->library->name : "an unknown library";
+    const char *name = stack && stack->library ? stack->library->name : "an unknown library";
+    /* CuPy is two packages. */
+    return !strcmp(name, "cupy") || !strcmp(name, "cupy_backends") ? "cupy" : name;
 }
 
 static void publish(struct model *model, struct holder *holder, const struct taking *taking) {

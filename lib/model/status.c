@@ -3,7 +3,6 @@
 #include "lib/model/word_map.h"
 
 enum {
-    LONGEST_TEXT = 4096,
     /* Stacks and names leave this much for threads and holders. */
     KEPT_FOR_NUMBERS = 4 << 20
 };
@@ -91,7 +90,7 @@ uint32_t status_text(struct model *model, const char *text) {
     uint32_t offset = model->status ? offset_of(model->status, text) : 0;
     if (offset || !text || !model->status)
         return offset;
-    size_t length = strnlen(text, LONGEST_TEXT);
+    size_t length = strnlen(text, LONGEST_STATUS_TEXT);
     struct status_text *block = add_to_file(model->status, BLOCK_TEXT, sizeof *block + length + 1);
     if (!block)
         return 0;

@@ -68,10 +68,15 @@ static void on_error(void) {
 static void say_closing_line(void) {
     uint64_t errors = model.found[SEVERITY_ERROR], warnings = model.found[SEVERITY_WARNING];
     uint64_t notes = model.found[SEVERITY_NOTE];
+    bool with_notes = settings.verbosity == VERBOSITY_NOTES;
+    /* Tests compare a child's stderr, and `ctxsan run` has a closing line of its own. */
+    if (settings.brief || !(errors || warnings || with_notes))
+        return;
     struct text text = text_in(log_buffer, sizeof log_buffer);
-    text_format(&text, "ctxsan: %" PRIu64 " error%s, %" PRIu64 " warning%s, %" PRIu64 " note%s",
-                errors, errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s", notes,
-                notes == 1 ? "" : "s");
+    text_format(&text, "ctxsan: %" PRIu64 " error%s, %" PRIu64 " warning%s", errors,
+                errors == 1 ? "" : "s", warnings, warnings == 1 ? "" : "s");
+    if (with_notes)
+        text_format(&text, ", %" PRIu64 " note%s", notes, notes == 1 ? "" : "s");
     if (model.suppressed)
         text_format(&text, ", %" PRIu64 " suppressed", model.suppressed);
     text_format(&text, " in process %d", (int)getpid());

@@ -73,8 +73,11 @@ static size_t grow(size_t wanted) {
 
 static void remove_file(void) {
     unlink(file.beside);
-    if (*file.shared)
-        unlink(file.shared);
+    if (!*file.shared)
+        return;
+    unlink(file.shared);
+    if (log_file_sibling(STATUS_COPY_SUFFIX, file.beside, sizeof file.beside))
+        unlink(file.beside);
 }
 
 static int create(void) {

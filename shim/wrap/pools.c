@@ -1,6 +1,7 @@
 #include "shim/wrap/pools.h"
 
 #include "lib/model/allocations.h"
+#include "lib/model/captures.h"
 #include "lib/model/pools.h"
 #include "lib/model/shadow_stack.h"
 #include "shim/driver/memory_queries.h"
@@ -48,8 +49,7 @@ static bool is_captured(const struct wrapped_call *wrapped) {
     if (!stream && (wrapped->call->flags & CALL_PER_THREAD))
         stream = LAST_DEFAULT_STREAM;
     struct guard guard;
-    if (LIKELY(!RELAXED_LOAD(model.follows[FOLLOWER_capture])) || stream < LAST_DEFAULT_STREAM ||
-        !guard_begin(&guard))
+    if (LIKELY(!captures_any_open(&model)) || stream < LAST_DEFAULT_STREAM || !guard_begin(&guard))
         return false;
     bool captured = query_stream_is_capturing(stream);
     guard_end(&guard);

@@ -1,7 +1,7 @@
 /* Publishes the blocking call that a thread is in, and the launches that it waits for. Whether a
  * wait will be long is not known until it is too late to say, so each one is published: with no
  * lock, once its stacks and names are in the file. */
-#include "lib/model/launches.h"
+#include "lib/model/awaited.h"
 #include "lib/model/status.h"
 #include "shim/host/rough_clock.h"
 #include "shim/wrap/call_site.h"

@@ -4,13 +4,6 @@
 
 #include <string.h>
 
-/* Far above any real amount, and far enough below the largest number to add a few up. */
-#define MOST_BYTES (INT64_C(1) << 56)
-
-static int64_t amount(int64_t bytes) {
-    return bytes < 0 ? 0 : bytes < MOST_BYTES ? bytes : MOST_BYTES;
-}
-
 static struct memory_holder read_holder(const struct record *record, const cJSON *json) {
     return (struct memory_holder){
         .kind = field_text_or(json, "kind", "?"),
@@ -20,9 +13,9 @@ static struct memory_holder read_holder(const struct record *record, const cJSON
                   .time = UNKNOWN,
                   .reused = field_flag(json, "reused")},
         .context = field_number(json, "context"),
-        .bytes = amount(field_number(json, "bytes")),
-        .count = amount(field_number(json, "count")),
-        .at_peak = amount(field_number(json, "at_peak"))};
+        .bytes = memory_amount(field_number(json, "bytes")),
+        .count = memory_amount(field_number(json, "count")),
+        .at_peak = memory_amount(field_number(json, "at_peak"))};
 }
 
 static void read_plot(struct memory_place *place, const cJSON *json) {
@@ -37,7 +30,7 @@ static void read_plot(struct memory_place *place, const cJSON *json) {
             continue;
         latest = point.time;
         for (size_t i = 0; item && i < place->libraries.count && (item = item->next); i++)
-            point.bytes[i] = amount(item_number(item));
+            point.bytes[i] = memory_amount(item_number(item));
         ARRAY_ADD(place->points, point);
     }
 }
@@ -50,20 +43,17 @@ static const char *read_memory(const struct record *record) {
                                            : field_int(json, "device");
     if (index < 0 || index >= PLACE_COUNT || memory_place_at(record->process, (unsigned)index))
         return "its place is missing or already taken";
-    struct memory_place *place = pool_alloc(sizeof *place);
-    *place = (struct memory_place){.index = (unsigned)index,
-                                   .bytes = amount(field_number(json, "bytes")),
-                                   .peak = amount(field_number(json, "peak")),
-                                   .peak_time = field_number(json, "peak_time")};
+    struct memory_place *place = memory_place_add(record->process, (unsigned)index);
+    place->bytes = memory_amount(field_number(json, "bytes"));
+    place->peak = memory_amount(field_number(json, "peak"));
+    place->peak_time = field_number(json, "peak_time");
     int64_t unlisted = place->bytes;
     for (const cJSON *item = field_items(json, "holders"); item; item = item->next) {
         ARRAY_ADD(place->holders, read_holder(record, item));
-        unlisted = amount(unlisted - place->holders.items[place->holders.count - 1].bytes);
+        unlisted = memory_amount(unlisted - place->holders.items[place->holders.count - 1].bytes);
     }
     read_plot(place, json);
-    struct memory_records *memory = memory_records_of(record->process);
-    memory->partial |= unlisted > 0;
-    ARRAY_ADD(memory->places, place);
+    record->process->memory->partial |= unlisted > 0;
     return NULL;
 }
 

@@ -6,7 +6,24 @@ struct memory_records *memory_records_of(struct process *process) {
     return process->memory;
 }
 
-const struct memory_place *memory_place_at(const struct process *process, unsigned index) {
+struct memory_place *memory_place_add(struct process *process, unsigned index) {
+    struct memory_place *place = pool_alloc(sizeof *place);
+    *place = (struct memory_place){.index = index,
+                                   .peak_time = UNKNOWN,
+                                   .real = UNKNOWN,
+                                   .gpu_used = UNKNOWN,
+                                   .gpu_total = UNKNOWN};
+    struct memory_records *memory = memory_records_of(process);
+    ARRAY_ADD(memory->places, place);
+    return place;
+}
+
+int64_t memory_amount(int64_t bytes) {
+    const int64_t most = INT64_C(1) << 56;
+    return bytes < 0 ? 0 : bytes < most ? bytes : most;
+}
+
+struct memory_place *memory_place_at(const struct process *process, unsigned index) {
     for (size_t i = 0; process->memory && i < process->memory->places.count; i++)
         if (process->memory->places.items[i]->index == index)
             return process->memory->places.items[i];
@@ -73,15 +90,4 @@ struct memory_holders memory_sums(struct report *report, const struct memory_pla
     }
     ARRAY_SORT(sums, by_size);
     return sums;
-}
-
-const struct thread_state *process_longest_wait(const struct process *process) {
-    const struct thread_state *longest = NULL;
-    for (size_t i = 0; process->memory && i < process->memory->threads.count; i++) {
-        const struct thread_state *state = process->memory->threads.items[i];
-        if (state->wait.call &&
-            (!longest || (uint64_t)state->wait.time < (uint64_t)longest->wait.time))
-            longest = state;
-    }
-    return longest;
 }

@@ -20,6 +20,10 @@ struct memory_place {
     int64_t bytes, peak, peak_time;
     ARRAY(struct memory_holder) holders;
 
+    /* What NVML says of a GPU, or UNKNOWN. Only `ctxsan status` asks. */
+    int64_t real, gpu_used, gpu_total;
+    const char *why_no_real;
+
     /* A step plot, stacked by library, in the order of time. The peak is among its points. */
     ARRAY(const char *) libraries;
     ARRAY(struct plot_point) points;
@@ -66,7 +70,12 @@ struct memory_records {
 
 struct memory_records *memory_records_of(struct process *process); /* made if need be */
 
-const struct memory_place *memory_place_at(const struct process *process, unsigned index);
+struct memory_place *memory_place_add(struct process *process, unsigned index);
+
+/* An amount from a file, kept small enough to add up. */
+int64_t memory_amount(int64_t bytes);
+
+struct memory_place *memory_place_at(const struct process *process, unsigned index);
 const char *memory_place_name(const struct memory_place *place); /* "GPU 0", "pinned host memory" */
 
 /* The GPU memory that would end with the context, or UNKNOWN. */
@@ -85,6 +94,3 @@ struct memory_holders {
 
 struct memory_holders memory_sums(struct report *report, const struct memory_place *place,
                                   enum memory_sum by);
-
-/* The thread that has waited longest, or NULL. */
-const struct thread_state *process_longest_wait(const struct process *process);
