@@ -1,6 +1,7 @@
 #include "lib/model/context_end.h"
 
 #include "lib/model/binders.h"
+#include "lib/model/configured.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/holdings.h"
@@ -50,6 +51,7 @@ void context_end(struct model *model, struct context *context, const struct even
         model_count_dead(model, context->handle, +1);
     launches_end_context(model, context);
     holdings_end_context(model, context);
+    configured_end_context(model, context);
     resources_end_context(model, context);
     model_advance(model);
     context_log_end(model, context);

@@ -9,6 +9,7 @@
 #include "lib/model/event_cache.h"
 #include "lib/model/primary_refs.h"
 #include "lib/track/setup.h"
+#include "lib/track/victims.h"
 
 static void end_primary(struct model *model, struct device *device, const struct event *event,
                         int64_t cost) {
@@ -180,6 +181,7 @@ void primary_after_reset(struct model *model, const struct lifecycle_call *call,
     bool ours = primary && primary->id == call->context;
     if (ours) {
         check_reset_in_use(model, call, primary);
+        track_reset_victims(model, call, primary);
         check_primary_while_current(model, call->thread, primary, &call->event, true);
     }
     bool clears_log = primary_refs_settle(model, device);
