@@ -3,6 +3,9 @@
 #include "lib/checks/setup_checks.h"
 #include "lib/findings/findings.h"
 #include "lib/model/contexts.h"
+#include "lib/model/holdings.h"
+
+#include <inttypes.h>
 
 enum {
     SEARCHED = 64 /* of the live contexts, when it is the primary that comes second */
@@ -26,6 +29,7 @@ static void check_pair(struct model *model, struct context *created, struct cont
         return;
     finding_add_created(&finding, created);
     finding_add_event(&finding, "primary opened", &primary->created, primary);
+    finding_field(&finding, "\"held_bytes\":%" PRId64, holdings_of_context(model, created->id));
     finding_close(
         &finding,
         "share the primary context (cuDevicePrimaryCtxRetain), unless the two must be kept apart",

@@ -1,27 +1,47 @@
 #include "lib/track/exit.h"
 
 #include "lib/checks/stack_checks.h"
+#include "lib/common/sizes.h"
 #include "lib/findings/finding.h"
 #include "lib/findings/findings.h"
 #include "lib/findings/runtime_frames.h"
 #include "lib/leaks/summary.h"
 #include "lib/model/contexts.h"
 #include "lib/model/failure_history.h"
+#include "lib/model/holdings.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/threads.h"
 #include "lib/model/trace.h"
 #include "lib/track/memory.h"
 
+static bool has_stack(const struct finding *finding, uint32_t stack) {
+    for (unsigned i = 0; i < finding->event_count; i++)
+        if (finding->events[i].event.stack == stack)
+            return true;
+    return false;
+}
+
 static void add_retains(struct finding *finding, const struct summary_fault *fault) {
     struct context *primary = finding->model->devices[fault->reference->device].primary;
     for (size_t i = 0; i < fault->reference_count; i++) {
         const struct reference *reference = fault->reference[i].source;
-        const struct doubt *doubt = &reference->key.taker->doubt;
         finding_add_event(finding, "retained", &reference->taken, primary);
-        for (unsigned j = 0; fault->unsure && j < doubt->rival_count; j++)
-            finding_add_event(finding, "or retained", &doubt->rivals[j].taken, primary);
     }
+    for (size_t i = 0; fault->unsure && i < fault->reference_count; i++) {
+        const struct reference *reference = fault->reference[i].source;
+        const struct doubt *doubt = &reference->key.taker->doubt;
+        for (unsigned j = 0; j < doubt->rival_count; j++)
+            if (!has_stack(finding, doubt->rivals[j].taken.stack))
+                finding_add_event(finding, "or retained", &doubt->rivals[j].taken, primary);
+    }
+}
+
+static void add_holdings(struct finding *finding, const struct context *context) {
+    int64_t bytes = holdings_of_context(finding->model, context->id);
+    if (bytes > 0)
+        finding_remark(finding, "context #%u still held %s of allocations", context->id,
+                       size_text(bytes).text);
 }
 
 static void report_fault(void *user, const struct summary_fault *fault) {
@@ -36,6 +56,8 @@ static void report_fault(void *user, const struct summary_fault *fault) {
         finding_add_ended(&finding, context);
     if (fault->working)
         finding_add_created(&finding, (struct context *)fault->working->source);
+    if (context && fault->check == CHECK_CONTEXT_LEAK)
+        add_holdings(&finding, context);
     if (!context)
         add_retains(&finding, fault);
     if (fault->remark)

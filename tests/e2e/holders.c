@@ -47,3 +47,10 @@ Test(holders, the_library_whose_reference_was_taken_is_named) {
     EXPECT(run, strstr(message, "cases took away libneighbour.so's reference"));
     EXPECT(run, strstr(message, "CUDA_ERROR_INVALID_CONTEXT"));
 }
+
+Test(holders, sharing_a_green_context_follows_the_drivers_version, .init = needs_stand_in) {
+    expect_findings(RUN("cases green_context_on_two_threads", .env = {"SIM_CUDA_VERSION=13040"}),
+                    "warning green-shared");
+    expect_findings(RUN("cases green_context_on_two_threads", .env = {"SIM_CUDA_VERSION=13050"}),
+                    "no green-shared");
+}

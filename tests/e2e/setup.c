@@ -34,3 +34,20 @@ CASE(runtime_thread_falls_to_gpu_0, STAND_IN, "warning implicit-device x1 !runti
 CASE(runtime_thread_sets_gpu_0, STAND_IN, "no implicit-device")
 CASE(device_guard_chooses_nothing, STAND_IN, "no implicit-device")
 /* clang-format on */
+
+static bool remarks_on(const cJSON *finding, const char *text) {
+    const char *remark = cJSON_GetStringValue(cJSON_GetArrayItem(member(finding, "remarks"), 0));
+    return remark && strstr(remark, text);
+}
+
+Test(setup, a_leak_says_what_the_context_held) {
+    struct run *run = RUN("cases leaked_context_holds_memory");
+    const cJSON *finding = finding_of(run, "context-leak");
+    EXPECT(run, number_of(finding, "held_bytes") == 24 << 20);
+    EXPECT(run, remarks_on(finding, "still held 24 MiB"));
+}
+
+Test(setup, a_second_context_shows_its_memory) {
+    struct run *run = RUN("cases library_creates_beside_the_primary");
+    EXPECT(run, remarks_on(finding_of(run, "second-context"), "MiB of GPU memory"));
+}

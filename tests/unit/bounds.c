@@ -1,8 +1,10 @@
 /* However long a program runs, the model and the log stay within their limits. */
+#include "lib/model/binders.h"
 #include "lib/model/contexts.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/resources.h"
 #include "lib/model/threads.h"
+#include "lib/track/binds.h"
 #include "lib/track/exit.h"
 #include "lib/track/threads.h"
 #include "lib/track/uses.h"
@@ -189,4 +191,44 @@ Test(bounds, eight_contexts_seldom_evict_each_other_from_a_threads_cache) {
             evictions += !handle_is_checked(&model, thread, base + i * stride, CHECKED_SOUND);
     }
     cr_assert_lt(evictions, 10);
+}
+
+Test(bounds, threads_with_one_reused_id_each_keep_their_own_reference) {
+    for (int i = 0; i < 2; i++) {
+        struct thread *thread = thread_begin(&model, &(struct thread_info){.pthread = 1, .tid = 7});
+        retain(thread, "libworker.so", 1);
+        track_thread_end(&model, thread, 0);
+    }
+    cr_assert_eq(number_of(last_record("retain"), "count"), 1);
+    track_exit(&model, NULL, 0);
+    cr_assert_eq(model.found[SEVERITY_WARNING], 0);
+    cr_assert_eq(model.found[SEVERITY_NOTE], 1);
+}
+
+Test(bounds, ending_a_context_looks_only_at_the_threads_that_bound_it) {
+    struct thread *first = new_thread();
+    create(first, 0x1000);
+    for (int i = 0; i < 1000; i++)
+        track_sync_with_driver(&model, new_thread(), 0x1000);
+    struct context *context = create(first, 0x2000);
+    struct thread *last = new_thread();
+    track_sync_with_driver(&model, last, 0x2000);
+    cr_assert_eq(binders_next(&model, context, NULL), first);
+    cr_assert_eq(binders_next(&model, context, first), last);
+    cr_assert_null(binders_next(&model, context, last));
+    destroy(first, 0x2000);
+    cr_assert_eq(count_findings("destroy-while-current"), 1);
+}
+
+Test(bounds, giving_back_very_many_references_takes_few_records) {
+    struct thread *thread = new_thread();
+    for (int i = 0; i < 100000; i++)
+        retain(thread, "app", 1);
+    for (int left = 100000; left--;) {
+        release(thread, "app");
+        if (left % 10000 == 0 && left < 70000)
+            cr_assert_leq(number_of(last_record("release"), "count"), left);
+    }
+    cr_assert_eq(number_of(last_record("release"), "count"), 0);
+    cr_assert_lt(count_records("retain") + count_records("release"), 200);
 }

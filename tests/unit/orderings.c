@@ -141,3 +141,17 @@ Test(orderings, a_green_context_revives_the_primary_during_its_last_release) {
     cr_assert_eq(context_by_id(&model, primary)->state, CONTEXT_ALIVE);
     cr_assert_eq(context_by_id(&model, primary)->identity.driver_id, 2);
 }
+
+Test(orderings, two_creations_overlap_and_pass_the_limit_together) {
+    struct lifecycle_call calls[] = {call_from(new_thread(), "cuCtxCreate", "app", 1),
+                                     call_from(new_thread(), "cuCtxCreate", "app", 1)};
+    options.max_contexts = 1;
+    for (int i = 0; i < 2; i++)
+        lifecycle_before_create(&model, &calls[i]);
+    for (int i = 0; i < 2; i++) {
+        cr_assert_eq(count_findings("rule-violation"), 0);
+        calls[i].handle = 0x1000 << i;
+        lifecycle_created(&model, &calls[i], &unknown_identity);
+    }
+    cr_assert_eq(count_findings("rule-violation"), 1);
+}

@@ -87,3 +87,13 @@ SCENARIO(green_context_ends_the_primary) {
     primary_state();
     end_worker();
 }
+
+SCENARIO(green_context_on_two_threads) {
+    retain();
+    create_green();
+    set_view();
+    on_worker(set_view);
+    end_worker();
+    MUST(cuCtxSetCurrent(NULL));
+    MUST(cuGreenCtxDestroy(green));
+}

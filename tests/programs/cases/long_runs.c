@@ -115,11 +115,11 @@ SCENARIO(green_churn) {
 
 /* The round that is ten from the end forgets its context and two references. */
 SCENARIO(leak_at_a_busy_line) {
-    retain();
+    MUST(cuDevicePrimaryCtxRetain(&primary, 0));
     for (long i = number_argument(0); i--;) {
-        create_floating(&a); /* @busy_create */
-        for (int j = 0; j < 2; j++)
-            retain(); /* @busy_retain */
+        create_floating(&a);                 /* @busy_create */
+        for (volatile int j = 0; j < 2; j++) /* not unrolled into two call sites */
+            retain();                        /* @busy_retain */
         if (i == 10)
             continue;
         MUST(cuCtxDestroy(a));

@@ -108,3 +108,10 @@ SCENARIO(own_context_only_probes) {
     open_decoder();
     MUST(cuCtxDestroy(a));
 }
+
+SCENARIO(leaked_context_holds_memory) {
+    create(&a);
+    MUST(cuMemAlloc(&mem, 24 * MIB));
+    MUST(cuMemAlloc(&mem, MIB));
+    MUST(cuMemFree(mem));
+}

@@ -1,6 +1,7 @@
 /* Leaks, strays and churn: the logs' side of lib/leaks/summary.h. */
 #include "tools/ctxsan/analyse/findings.h"
 
+#include "tools/ctxsan/analyse/context_costs.h"
 #include "tools/ctxsan/analyse/story.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
@@ -70,6 +71,8 @@ static void add_fault(void *user, const struct summary_fault *fault) {
         cite(&finding, context, describe_beginning(context), &context->began);
     else
         cite_retains(&finding, fault);
+    if (context && fault->check == CHECK_CONTEXT_LEAK)
+        context_leak_add_cost(&finding, context);
     struct context *working = fault->working ? (struct context *)fault->working->source : NULL;
     if (working) {
         cite(&finding, working, "opened for the work", &working->began);

@@ -31,7 +31,7 @@ struct record_type {
 };
 
 /* Each list ends with a NULL type. */
-extern const struct record_type ipc_record_types[], memory_record_types[];
+extern const struct record_type ipc_record_types[], memory_record_types[], unmapped_record_types[];
 
 /* The entry whose ID is in the field `name`, or NULL. */
 void *record_cited(const struct id_table *table, const cJSON *json, const char *name);

@@ -36,7 +36,7 @@ static const struct record_type basic_types[] = {
 };
 
 static const struct record_type *const lists[] = {basic_types, memory_record_types,
-                                                  ipc_record_types};
+                                                  ipc_record_types, unmapped_record_types};
 
 const char *record_apply(struct report *report, struct process *process, const cJSON *record) {
     const char *type = field_peek(record, "type");
