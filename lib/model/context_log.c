@@ -10,10 +10,14 @@ static void add_identity(struct log *log, const struct context *context) {
     const struct identity *identity = &context->identity;
     log_hex(log, "handle", context->handle);
     log_number_or_null(log, "driver_id", identity->driver_id, identity->driver_id != UNKNOWN);
-    log_number_or_null(log, "cupti_context", identity->cupti_context,
-                       identity->cupti_context != UNKNOWN);
-    log_number_or_null(log, "cupti_device", identity->cupti_device,
-                       identity->cupti_device != UNKNOWN);
+    /* Until CUPTI has been asked, the driver's equal ID stands in. */
+    bool asked = identity->cupti_context != UNKNOWN;
+    bool borrowed = !asked && !identity->cupti_missing && identity->driver_id != UNKNOWN;
+    int64_t device = borrowed ? context->device : identity->cupti_device;
+    log_number_or_null(log, "cupti_context",
+                       borrowed ? identity->driver_id : identity->cupti_context, asked || borrowed);
+    log_number_or_null(log, "cupti_device", device, device != UNKNOWN);
+    log_string(log, "source", borrowed ? "driver" : asked ? "cupti" : NULL);
     log_string(log, "cupti_missing", identity->cupti_missing);
     if (identity->auto_boost == UNKNOWN)
         log_string(log, "auto_boost", NULL);

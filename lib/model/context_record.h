@@ -64,7 +64,7 @@ struct context {
 
 struct device {
     struct context *primary; /* the newest generation, ended or not */
-    struct holder *holders;
+    struct primary_holder *holders;
     struct binders binders;
     int64_t count;    /* the driver's own, as far as we have seen; green contexts included */
     unsigned pending; /* retains now inside the driver */

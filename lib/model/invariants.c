@@ -50,7 +50,7 @@ static size_t check_devices(struct model *model) {
     for (int ordinal = 0; ordinal < MAX_DEVICES; ordinal++) {
         const struct device *device = &model->devices[ordinal];
         const struct context *primary = device->primary;
-        for (const struct holder *holder = device->holders; holder; holder = holder->next)
+        for (const struct primary_holder *holder = device->holders; holder; holder = holder->next)
             for (const struct taker *taker = holder->takers; taker; taker = taker->next)
                 records += check_taker(taker);
         assert(!primary || (primary->kind == CONTEXT_PRIMARY && primary->device == ordinal &&

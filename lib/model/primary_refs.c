@@ -26,14 +26,15 @@ uint64_t taker_doubtful(const struct taker *taker) {
     return releases < taker->count ? releases : taker->count;
 }
 
-static struct holder *find_holder(const struct device *device, const struct library *library) {
-    struct holder *holder;
+static struct primary_holder *find_holder(const struct device *device,
+                                          const struct library *library) {
+    struct primary_holder *holder;
     LL_SEARCH_SCALAR(device->holders, holder, settled.holder, library);
     return holder;
 }
 
-static struct holder *holder_for(struct device *device, const struct library *library) {
-    struct holder *holder = find_holder(device, library);
+static struct primary_holder *holder_for(struct device *device, const struct library *library) {
+    struct primary_holder *holder = find_holder(device, library);
     if (holder || !(holder = memory_get(sizeof *holder)))
         return holder;
     holder->settled.holder = library;
@@ -47,7 +48,8 @@ static struct taker *taker_for(struct model *model, int ordinal, const struct ev
     HASH_FIND(hh, model->contexts.takers, &key, sizeof key, taker);
     if (taker)
         return taker;
-    struct holder *holder = holder_for(&model->devices[ordinal], primary_refs_holder(model, event));
+    struct primary_holder *holder =
+        holder_for(&model->devices[ordinal], primary_refs_holder(model, event));
     if (!holder || !(taker = memory_get(sizeof *taker)))
         return NULL;
     *taker = (struct taker){.key = key, .holder = holder, .device = ordinal, .stack = event->stack};
@@ -136,7 +138,7 @@ void primary_refs_take(struct model *model, struct thread *thread, int ordinal,
     }
 }
 
-static const struct reference *any_reference(const struct holder *holder) {
+static const struct reference *any_reference(const struct primary_holder *holder) {
     if (holder && holder->takers)
         return holder->takers->references;
     return holder && holder->settled.count ? &holder->settled : NULL;
@@ -150,7 +152,7 @@ const struct reference *primary_refs_find_own(const struct device *device,
 const struct reference *primary_refs_find_other(const struct device *device,
                                                 const struct library *holder) {
     const struct reference *found = NULL;
-    for (const struct holder *each = device->holders; each; each = each->next)
+    for (const struct primary_holder *each = device->holders; each; each = each->next)
         if (each->settled.holder != holder && any_reference(each) &&
             (!found || (each->takers && !found->key.taker)))
             found = any_reference(each);
@@ -158,7 +160,7 @@ const struct reference *primary_refs_find_other(const struct device *device,
 }
 
 bool primary_refs_drop(struct device *device, const struct library *library) {
-    struct holder *holder = find_holder(device, library);
+    struct primary_holder *holder = find_holder(device, library);
     if (!holder || !holder->settled.count)
         return false;
     holder->settled.count--;
@@ -168,7 +170,7 @@ bool primary_refs_drop(struct device *device, const struct library *library) {
 void primary_refs_give_back(struct model *model, struct thread *thread, int ordinal,
                             const struct event *event, bool refused) {
     const struct library *library = primary_refs_holder(model, event);
-    struct holder *holder = find_holder(&model->devices[ordinal], library);
+    struct primary_holder *holder = find_holder(&model->devices[ordinal], library);
     if (!holder || !holder->takers) {
         primary_refs_drop(&model->devices[ordinal], library);
         reference_log_release(model, ordinal, NULL, event, refused);
@@ -184,7 +186,7 @@ void primary_refs_give_back(struct model *model, struct thread *thread, int ordi
 
 bool primary_refs_settle(struct model *model, struct device *device) {
     bool logged = false;
-    for (struct holder *holder = device->holders; holder; holder = holder->next) {
+    for (struct primary_holder *holder = device->holders; holder; holder = holder->next) {
         while (holder->takers) {
             struct reference *reference = holder->takers->references;
             if (!holder->settled.count)

@@ -46,7 +46,7 @@ struct taker {
     UT_hash_handle hh;
     uint64_t key;
     struct taker *prev, *next; /* of its holder, newest first, while it has references */
-    struct holder *holder;
+    struct primary_holder *holder;
     int device;
     uint32_t stack;
     struct reference *references;
@@ -57,8 +57,8 @@ struct taker {
     struct doubt doubt;
 };
 
-struct holder {
-    struct holder *next;
+struct primary_holder {
+    struct primary_holder *next;
     struct taker *takers;
     struct reference settled; /* all that it took before the last reset or end: no leaks */
 };

@@ -81,7 +81,7 @@ static struct reference *reference_of(struct model *model, struct taker *taker,
 
 /* Being nearest once proves nothing: a function may leak a reference, and then release an older
  * one. A retain and a release that are nearest to each other time after time are a pair. */
-struct reference *release_match(struct model *model, struct holder *holder,
+struct reference *release_match(struct model *model, struct primary_holder *holder,
                                 const struct thread *thread, const struct event *release) {
     struct taker *best = holder->takers, *taker;
     if (!best->next)

@@ -4,7 +4,7 @@
 #include "lib/model/primary_refs.h"
 
 /* The reference that this release gives back, of a holder that has takers. */
-struct reference *release_match(struct model *model, struct holder *holder,
+struct reference *release_match(struct model *model, struct primary_holder *holder,
                                 const struct thread *thread, const struct event *release);
 
 /* What this owner holds of the taker's references, or NULL. */

@@ -20,7 +20,7 @@ static void keep_device(const struct device *device) {
     label_keep(device->theft.label);
     label_keep(device->flags.set.label);
     label_keep(device->flags.ended.label);
-    for (const struct holder *each = device->holders; each; each = each->next)
+    for (const struct primary_holder *each = device->holders; each; each = each->next)
         label_keep(each->settled.taken.label);
 }
 

@@ -11,8 +11,10 @@
 #include "lib/model/holdings.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/model/shares.h"
 #include "lib/model/threads.h"
 #include "lib/model/trace.h"
+#include "lib/track/captures.h"
 #include "lib/track/memory.h"
 
 static bool has_stack(const struct finding *finding, uint32_t stack) {
@@ -164,6 +166,8 @@ void track_exit(struct model *model, struct thread *thread, int status) {
     track_catch_up(model);
     busy_finish(model);
     trace_flush_all(model);
+    track_captures_exit(model, thread);
+    shares_flush(model);
     findings_flush(model);
     failure_history_flush(model);
     track_memory_exit(model);

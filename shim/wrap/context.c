@@ -7,11 +7,13 @@
 #include "lib/track/primary.h"
 #include "shim/driver/driver.h"
 #include "shim/driver/entries.h"
+#include "shim/driver/late_cupti.h"
 #include "shim/driver/queries.h"
 #include "shim/host/clock.h"
 #include "shim/host/guard.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/history.h"
 #include "shim/wrap/setup.h"
 #include "shim/wrap/wrap.h"
 
@@ -42,6 +44,7 @@ static bool look_before(struct wrapped *wrapped, enum max_unwinds max_unwinds) {
 static void *enter_driver(struct wrapped *wrapped) {
     if (wrapped->call.thread) {
         guard_end_locked(&wrapped->guard);
+        late_cupti_wait();
         wrapped->entered = clock_now();
     }
     return driver_function(wrapped->entry);
@@ -101,8 +104,10 @@ WRAPPER(cuInit, (unsigned flags)) {
     if (look_before(&wrapped, UNWIND_OFTEN))
         lifecycle_before_init(&model, &wrapped.call.event);
     int result = CALL_DRIVER(&wrapped, unsigned)(flags);
-    if (look_after(&wrapped, result) && result == RESULT_SUCCESS)
+    if (look_after(&wrapped, result) && result == RESULT_SUCCESS) {
         note_init(&wrapped.call.event);
+        history_after_init();
+    }
     return finish(&wrapped);
 }
 
@@ -126,6 +131,7 @@ static int create(enum entry entry, struct caller caller, uintptr_t device, uint
             lifecycle_created(&model, &wrapped.call, &identity);
         watch_for_default_device(wrapped.call.device);
         unlock();
+        late_cupti_watch_exit();
     }
     return finish(&wrapped);
 }
