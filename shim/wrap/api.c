@@ -32,10 +32,6 @@ static struct model *open_model(void) {
     return session_is_open() ? &model : NULL;
 }
 
-static unsigned open_captures(void) {
-    return 0;
-}
-
 __attribute__((constructor)) static void warn_if_late(void) {
     struct guard guard;
     if (load_order_is_first() || !begin(&guard))
@@ -168,14 +164,14 @@ API unsigned ctxsan_open_captures(void) {
     struct guard guard;
     if (!begin(&guard))
         return 0;
-    unsigned count = open_model() ? open_captures() : 0;
+    unsigned count = open_model() ? captures_open(&model) : 0;
     guard_end_locked(&guard);
     return count;
 }
 
 /* Waiting would break a capture, and be a fault of its own under a context that has ended. */
 static bool may_wait(struct thread *thread) {
-    if (!thread || !thread_depth(thread) || model.inherited || open_captures())
+    if (!thread || !thread_depth(thread) || model.inherited || captures_open(&model))
         return false;
     const struct context *context = context_of_slot(&model, thread_top(thread));
     return context && context->state == CONTEXT_ALIVE && context->worked;

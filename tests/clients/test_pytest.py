@@ -180,6 +180,15 @@ class PytestBlame(Suite):
         self.assertEqual(list(self.failures), ["no_test_to_blame"])
         self.assertIn("collecting test_it.py", self.failures["no_test_to_blame"])
 
+    def test_launches_at_import_are_no_tests(self):
+        self.write("gpu.launch(1)\ndef test_bad(): gpu.launch(5000)")
+        self.pytest(status=1)
+        self.assert_blamed(test_bad="context-killed")
+        self.write("gpu.launch(5000)\ndef test_sound(): gpu.work()")
+        self.pytest(status=1)
+        self.assert_blamed()
+        self.assertEqual(self.properties["victim_of"], {"test_sound": "code outside any test"})
+
     def test_a_subprocess_or_fork_belongs_to_its_test_and_stops_the_run_at_once(self):
         self.write("""
             def test_quiet_child():

@@ -13,7 +13,10 @@ from ctxsan.plugin.settings import Settings
 
 _LONGEST_TEST_LABEL = 400  # bytes; the shim takes 511, and a fixture's name follows
 _FIXTURE_LABEL = re.compile(r"(?:(.*) > )?(setup|teardown) of fixture (.*)", re.DOTALL)
+_FAULTS_OF_WORK = range(700, 722)  # other lasting errors may be the hardware's
 _LEAKS = ("context-leak", "primary-leak")
+
+COLLECTING = "collecting "  # how the labels before the first test begin
 
 KILLED = "killed the CUDA context"
 RESET = "reset the device"
@@ -93,6 +96,9 @@ class Charge:
             return False
         if self.culprit:
             return trial.order > self.since
+        cause = self.finding.cause if self.finding else None
+        if cause and any(label.startswith(COLLECTING) for label in cause.labels):
+            return True
         return bool(self.noticed_by) and trial.order >= self.noticed_by[-1].order
 
 
@@ -136,18 +142,25 @@ def _in_order(owners: Iterable[Owner | None]) -> list[Owner]:
     return sorted(dict.fromkeys(filter(None, owners)), key=lambda owner: owner.trial.order)
 
 
-def _judge_kill(charge: Charge, owners: dict[int, Owner | None], waited: bool) -> None:
-    finding = charge.finding
-    assert finding
-    launches = [owners[id(event)] for event in finding.events if event.raw.get("suspect")]
+def _is_reset(event: Event) -> bool:
+    return event.call.startswith("cuDevicePrimaryCtxReset")
+
+
+def _judge_kill(charge: Charge, finding: Finding, owners: dict[int, Owner | None], waited: bool) -> None:
+    causes = [event for event in finding.events if event.role == "cause"]
+    launches = [owners[id(e)] for e in causes or finding.events if causes or e.raw.get("suspect")]
+    resets = _in_order(owners[id(event)] for event in finding.events if _is_reset(event))
     suspects = _in_order(launches)
     # Launches that the history has dropped are this test's, if the one before was waited for.
     whole = waited or not finding.raw.get("overflowed")
-    if len({owner.trial for owner in suspects}) == 1 and None not in launches and whole:
+    one_test = len({owner.trial for owner in suspects}) == 1 and None not in launches
+    charge.harm = KILLED
+    if resets:  # a launch was given memory that the reset had taken
+        charge.culprit, charge.harm = resets[0], RESET
+    elif one_test and whole and finding.raw.get("result") in _FAULTS_OF_WORK:
         charge.culprit = suspects[0] if len(suspects) == 1 else Owner(suspects[0].trial)
     else:
         charge.culprit, charge.suspects = None, suspects
-    charge.harm = KILLED
 
 
 def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
@@ -155,13 +168,13 @@ def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
     involved = list(dict.fromkeys(owner.trial for owner in _in_order(owners.values())))
     charge = Charge(finding, pid, owners.get(id(finding.cause)), noticed_by=involved)
     if finding.check == "context-killed":
-        _judge_kill(charge, owners, waited)
+        _judge_kill(charge, finding, owners, waited)
     elif finding.check == "capture-broken":
         began = [owners[id(e)] for e in finding.events if e.call.startswith("cuStreamBeginCapture")]
         if began and began[0] and began[0].trial.left_capturing:
             charge.culprit, charge.harm = began[0], LEFT_CAPTURING
-    elif finding.cause and finding.cause.call.startswith("cuDevicePrimaryCtxReset"):
-        charge.harm = RESET if finding.severity != "note" else None
+    elif finding.cause and _is_reset(finding.cause) and finding.severity != "note":
+        charge.harm = RESET
     return charge
 
 

@@ -104,8 +104,14 @@ class Recorder:
         if not isinstance(collector, pytest.File):
             yield
             return
-        with self._labels.holding(f"collecting {blame.label_of_test(collector.nodeid)}"):
+        with self._labels.holding(blame.COLLECTING + blame.label_of_test(collector.nodeid)):
             yield
+            self._wait()
+
+    def _wait(self) -> None:
+        """So that a kernel's fault is noticed where it was launched, and no launch stays suspect."""
+        if not self._settings.no_sync:
+            _shim.synchronize()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:
@@ -155,8 +161,7 @@ class Recorder:
         if call.when == "teardown":
             trial.left_capturing = _shim.open_captures() > trial.captures_before
             # Not before the fixtures are gone: one of them may hold a kernel back on purpose.
-            if not self._settings.no_sync:
-                _shim.synchronize()
+            self._wait()
         outcome = yield
         if outcome.excinfo:
             return
