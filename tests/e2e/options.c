@@ -170,9 +170,9 @@ Test(options, max_log_drops_the_trace_first) {
 
 Test(options, max_log_drops_findings_last) {
     struct run *run =
-        expect_unchanged(RUN("hostile long_story 2000", .env = {"CTXSAN_MAX_LOG=128K"}));
+        expect_unchanged(RUN("hostile long_story 2000", .env = {"CTXSAN_MAX_LOG=32K"}));
     expect_findings(run, PLANTED_FAULT "; error no-context @contextless");
-    EXPECT(run, log_bytes(run) <= 128 << 10);
+    EXPECT(run, log_bytes(run) <= 32 << 10);
     EXPECT(run, has_text(record_of(run, "lost"), "what", "records") && !is_complete(run));
 }
 
