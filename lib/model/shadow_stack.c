@@ -49,14 +49,6 @@ void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound) 
         RELAXED_STORE(top->label, RELAXED_LOAD(thread->label));
 }
 
-struct thread *thread_find_sharer(struct model *model, struct thread *thread) {
-    uint32_t id = entry_context(RELAXED_LOAD(thread_top(thread)->bound));
-    FOR_EACH_THREAD (model, other)
-        if (other != thread && entry_context(RELAXED_LOAD(thread_top(other)->bound)) == id)
-            return other;
-    return NULL;
-}
-
 unsigned thread_times_pushed(const struct thread *thread, unsigned depth) {
     stack_entry pushed = RELAXED_LOAD(thread->slots[depth].pushed);
     unsigned count = 0;

@@ -22,9 +22,6 @@ bool thread_pop_deep(struct thread *thread, stack_entry bound);
 /* A set that may take a context from another library, or give it back. */
 void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound);
 
-/* Another thread on which this thread's current context is current too. */
-struct thread *thread_find_sharer(struct model *model, struct thread *thread);
-
 /* How many slots the same stack pushed as pushed slot `depth`; 0 if no push opened that one. */
 unsigned thread_times_pushed(const struct thread *thread, unsigned depth);
 

@@ -88,7 +88,7 @@ class Case(unittest.TestCase):
         return json.loads(self.execute(CTXSAN, "report", "--format=json", self.logs, status=status))
 
     def records(self, kind):
-        lines = [line for log in self.logs.iterdir() for line in log.read_bytes().splitlines()]
+        lines = [line for log in self.logs.glob("*.jsonl") for line in log.read_bytes().splitlines()]
         return [record for record in map(json.loads, lines) if record["type"] == kind]
 
     def sole_finding(self, report, check, severity):
