@@ -7,25 +7,6 @@ enum {
     LOGGED_IN_FULL = 64
 };
 
-/* The owners of what ended threads have left. No serial gets this far, and JSON holds them. */
-static const uint64_t ONE_EACH = 1ULL << 52, SEVERAL_EACH = (1ULL << 52) + 1;
-
-const struct library *primary_refs_holder(const struct model *model, const struct event *event) {
-    const struct stack *stack = model_stack(model, event);
-    return stack ? stack->holder : NULL;
-}
-
-bool reference_is_one_each(const struct reference *reference) {
-    return reference->key.owner == ONE_EACH;
-}
-
-uint64_t taker_doubtful(const struct taker *taker) {
-    uint64_t releases = taker->doubt.of_others;
-    for (unsigned i = 0; i < taker->doubt.rival_count; i++)
-        releases += taker->doubt.rivals[i].releases;
-    return releases < taker->count ? releases : taker->count;
-}
-
 static struct primary_holder *find_holder(const struct device *device,
                                           const struct library *library) {
     struct primary_holder *holder;
@@ -205,9 +186,9 @@ void primary_refs_end_thread(struct model *model, struct thread *thread) {
         leave_thread(reference);
         if (reference->logged_count)
             continue;
-        struct reference *pool =
-            reference_for(model, reference->key.taker,
-                          reference->count > 1 ? SEVERAL_EACH : ONE_EACH, &reference->taken);
+        struct reference *pool = reference_for(
+            model, reference->key.taker, reference->count > 1 ? OWNER_SEVERAL_EACH : OWNER_ONE_EACH,
+            &reference->taken);
         if (pool) {
             pool->count += reference->count;
             remove_reference(model, reference);

@@ -1,7 +1,7 @@
 /* The records of references. A busy taker's are behind (busy.h), but never say too many. */
 #pragma once
 
-#include "lib/model/primary_refs.h"
+#include "lib/model/reference_record.h"
 
 /* Brings the log up to the reference's count. */
 void reference_log_retain(struct model *model, struct reference *reference,

@@ -1,7 +1,7 @@
 /* Which retain a release undoes, and what doubt that leaves. */
 #pragma once
 
-#include "lib/model/primary_refs.h"
+#include "lib/model/reference_record.h"
 
 /* The reference that this release gives back, of a holder that has takers. */
 struct reference *release_match(struct model *model, struct primary_holder *holder,
