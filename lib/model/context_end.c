@@ -7,6 +7,7 @@
 #include "lib/model/holdings.h"
 #include "lib/model/launches.h"
 #include "lib/model/resources.h"
+#include "lib/model/shares.h"
 
 void context_discard(struct model *model, struct context *context) {
     struct device *device = model_device(model, context->device);
@@ -50,6 +51,7 @@ void context_end(struct model *model, struct context *context, const struct even
     if (HASH_HOLDS(by_handle, context))
         model_count_dead(model, context->handle, +1);
     launches_end_context(model, context);
+    shares_end_context(model, context);
     holdings_end_context(model, context);
     configured_end_context(model, context);
     resources_end_context(model, context);

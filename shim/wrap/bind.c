@@ -17,6 +17,7 @@
 #include "shim/session/session.h"
 #include "shim/unwind/unwind.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/get_current.h"
 #include "shim/wrap/static_runtime.h"
 #include "shim/wrap/wrap.h"
 
@@ -220,39 +221,20 @@ WRAPPER(cuCtxPopCurrent_v2, (uintptr_t * context)) {
     return pop(ENTRY_cuCtxPopCurrent_v2, context);
 }
 
-/* cuCtxGetCurrent has nothing to tell, except in a forked child or a callback, where the runtime's
- * work fails in it, and on a thread that may fall to GPU 0. Until there can be one, the wrapper
- * becomes a jump to the driver. */
-static _Atomic bool watched;
-static int get_slowly(uintptr_t *context);
-static int (*_Atomic get_current)(uintptr_t *) = get_slowly;
-
-static void reset_after_fork(void) {
-    get_current = get_slowly;
-}
-
-static int get_slowly(uintptr_t *context) {
+COLD int get_slowly(uintptr_t *context, struct caller caller) {
     struct thread *thread = wrap_thread();
-    int (*function)(uintptr_t *) = DRIVER_AS(ENTRY_cuCtxGetCurrent, uintptr_t *);
-    if (thread && !model.inherited && !watched && RELAXED_LOAD(get_current) == get_slowly) {
-        session_on_fork(reset_after_fork);
-        get_current = function;
-        if (watched)
-            get_current = get_slowly;
-    }
+    get_current_function *function = DRIVER_AS(ENTRY_cuCtxGetCurrent, uintptr_t *);
+    if (thread && !model.inherited)
+        get_current_allow_shortcut(function);
     int result = function(context);
     if (result != RESULT_SUCCESS)
-        wrap_failed(ENTRY_cuCtxGetCurrent, 0, CALLER, result, false);
+        wrap_failed(ENTRY_cuCtxGetCurrent, 0, caller, result, false);
     else if (thread && context && !*context)
         thread->contexts.found_none = true;
     return result;
 }
 
 WRAPPER(cuCtxGetCurrent, (uintptr_t * context)) {
-    return RELAXED_LOAD(get_current)(context);
-}
-
-void wrap_watch_get_current(void) {
-    watched = true;
-    get_current = get_slowly;
+    get_current_function *shortcut = RELAXED_LOAD(get_current_shortcut);
+    return LIKELY(shortcut) ? shortcut(context) : get_slowly(context, CALLER);
 }
