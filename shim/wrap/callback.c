@@ -15,7 +15,10 @@ typedef void host_function(uintptr_t, uintptr_t, uintptr_t);
 static __attribute__((noinline)) void run_host_function(uintptr_t first, uintptr_t second,
                                                         uintptr_t third, int number) {
     const struct callback *callback = callback_at(&model, number);
-    struct thread *thread = wrap_thread();
+    struct guard guard;
+    if (!local.ready && guard_begin(&guard)) /* gives the driver's thread a record */
+        guard_end(&guard);
+    struct thread *thread = local.ready;
     if (thread)
         thread->streams.callback = callback;
     ((host_function *)callback->key.function)(first, second, third);

@@ -94,17 +94,33 @@ CUresult cuGraphAddNode_v2(CUgraphNode *node, CUgraph graph, const CUgraphNode *
 }
 RESOLVES(cuGraphAddNode, _v2, 12030);
 
-/* From CUDA 13.2. It knows kernel nodes only. */
+/* From CUDA 13.2. It knows kernel and host nodes only. */
 CUresult cuGraphNodeGetParams(CUgraphNode node, CUgraphNodeParams *parameters) {
     struct object *object;
     ENTER_LOCKED();
     TRY(object_find(GRAPH_NODE, node, &object));
     const struct work *work = object->data;
-    REQUIRE(parameters && work->function);
-    *parameters =
-        (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel.func = work->function};
+    REQUIRE(parameters && (work->function || work->host_function));
+    if (work->function)
+        *parameters =
+            (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_KERNEL, .kernel.func = work->function};
+    else
+        *parameters =
+            (CUgraphNodeParams){.type = CU_GRAPH_NODE_TYPE_HOST,
+                                .host = {.fn = work->host_function, .userData = work->data}};
     return CUDA_SUCCESS;
 }
+
+CUresult cuGraphHostNodeGetParams(CUgraphNode node, CUDA_HOST_NODE_PARAMS *parameters) {
+    struct object *object;
+    ENTER_LOCKED();
+    TRY(object_find(GRAPH_NODE, node, &object));
+    const struct work *work = object->data;
+    REQUIRE(parameters && work->host_function);
+    *parameters = (CUDA_HOST_NODE_PARAMS){work->host_function, work->data};
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuGraphHostNodeGetParams, , 10000);
 
 CUresult cuGraphHostNodeSetParams(CUgraphNode node, const CUDA_HOST_NODE_PARAMS *parameters) {
     struct object *object;

@@ -92,3 +92,33 @@ CUresult cuStreamAddCallback(CUstream stream, CUstreamCallback callback, void *d
                        &(struct work){.callback = callback, .stream = stream, .data = data});
 }
 RESOLVES(cuStreamAddCallback, , 5000);
+
+/* A user object counts its references in `flags`, and keeps its destructor in `data`. */
+CUresult cuUserObjectCreate(CUuserObject *handle, void *data, CUhostFn destroy, unsigned references,
+                            unsigned flags) {
+    struct object *object;
+    ENTER_LOCKED();
+    REQUIRE(handle && destroy && references > 0 && flags == CU_USER_OBJECT_NO_DESTRUCTOR_SYNC);
+    TRY(object_new(USER_OBJECT, NULL, NULL, &object));
+    struct work *work = object->data = malloc(sizeof *work);
+    REFUSE(!work, CUDA_ERROR_OUT_OF_MEMORY);
+    *work = (struct work){.host_function = destroy, .data = data};
+    object->flags = references;
+    *handle = (CUuserObject)object;
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuUserObjectCreate, , 11030);
+
+CUresult cuUserObjectRelease(CUuserObject handle, unsigned count) {
+    struct object *object;
+    ENTER_LOCKED();
+    TRY(object_find(USER_OBJECT, handle, &object));
+    REQUIRE(count > 0 && count <= object->flags);
+    object->flags -= count;
+    if (object->flags == 0) {
+        host_function_queue(object->data, 0);
+        object_free(object);
+    }
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuUserObjectRelease, , 11030);

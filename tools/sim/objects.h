@@ -26,6 +26,7 @@ enum object_kind {
     MIPMAPPED_ARRAY,
     TEXTURE,
     SURFACE,
+    USER_OBJECT,
     GRAPH,
     GRAPH_NODE,
     GRAPH_EXEC,

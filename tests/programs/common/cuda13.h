@@ -9,6 +9,8 @@
 #define cuCtxCreate(context, parameters, flags, device) cuCtxCreate_v2(context, flags, device)
 #endif
 
+CUresult cuGraphAddNode_v2(CUgraphNode *, CUgraph, const CUgraphNode *, const CUgraphEdgeData *,
+                           size_t, CUgraphNodeParams *);
 CUresult cuCtxRecordEvent(CUcontext, CUevent);
 CUresult cuCtxWaitEvent(CUcontext, CUevent);
 CUresult cuGreenCtxStreamCreate(CUstream *, CUgreenCtx, unsigned, int);
