@@ -2,10 +2,11 @@
 
 import json
 import os
+import re
 import shutil
 import textwrap
 
-from support import BUILD, CTXSAN, HERE, Case, for_each_python
+from support import BUILD, CTXSAN, HERE, ROOT, Case, for_each_python
 
 SHIM = BUILD / "lib/libctxsan.so"
 
@@ -24,6 +25,12 @@ int main(void) {
 }
 """
 
+GOOGLE_TESTS = """
+extern "C" int cuInit(int), cuCtxPopCurrent_v2(void *);
+TEST(Stack, Sound) { cuInit(0); }
+TEST(Stack, PopsTooMuch) { cuCtxPopCurrent_v2(nullptr); }
+"""
+
 
 class Header(Case):
     def test_builds_strictly_with_no_link_flag_and_works_with_and_without_the_shim(self):
@@ -37,6 +44,19 @@ class Header(Case):
                 self.assertEqual(self.execute("./uses"), "0 0")
                 self.assertEqual(self.execute("./uses", LD_PRELOAD=str(SHIM)), "1 -1")
                 self.assertEqual(sorted(os.listdir(self.folder)), ["uses", "uses.c"])
+
+    def test_the_documented_googletest_listener(self):
+        if not os.path.exists("/usr/include/gtest/gtest.h"):
+            self.skipTest("GoogleTest is not installed: `make setup-all` gets it")
+        (listener,) = re.findall(r"```cpp\n(.*?)```", (ROOT / "docs/labels.md").read_text(), re.S)
+        (self.folder / "tests.cpp").write_text(listener + GOOGLE_TESTS)
+        libraries = [BUILD / "sim/libcuda.so.1", "-lgtest", "-pthread"]
+        self.execute("g++", f"-I{BUILD}/include", "tests.cpp", *libraries, "-o", "tests")
+        self.execute("./tests")
+        self.check("./tests", "--gtest_filter=*Sound", status=0)
+        output = self.execute(CTXSAN, "run", "--", "./tests", status=1)
+        self.assertRegex(output, r"OK \] Stack.Sound(?s:.*)FAILED  \] Stack.PopsTooMuch")
+        self.assertRegex(self.stderr, r'unbalanced-pop.*\n.*"Stack.PopsTooMuch"')
 
 
 class Script:

@@ -77,8 +77,8 @@ def open_captures() -> int:
     return int(_open_captures())
 
 
-def synchronize() -> None:
-    _synchronize()
+def synchronize() -> int:
+    return int(_synchronize())
 
 
 def flush() -> str | None:

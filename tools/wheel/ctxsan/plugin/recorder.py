@@ -96,6 +96,7 @@ class Recorder:
         self._told: set[str] = set()
         self._faulty_calls = 0
         self._bad_marker = ""
+        self._waiting = not settings.no_sync
         if os.environ.get("CTXSAN_ON_ERROR", "").strip().lower() in ("abort", "trap"):
             _shim.print_to(os.dup(2))  # what pytest has captured dies with the process
 
@@ -110,8 +111,8 @@ class Recorder:
 
     def _wait(self) -> None:
         """So that a kernel's fault is noticed where it was launched, and no launch stays suspect."""
-        if not self._settings.no_sync:
-            _shim.synchronize()
+        if self._waiting and _shim.synchronize():
+            self._waiting = False  # the error lasts, and more failed calls would tell nothing
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> Wrapper:

@@ -54,10 +54,10 @@ class Settings:
     def of(config: pytest.Config, flags: argparse.Namespace) -> Settings:
         def value(name: str) -> str:
             flag = getattr(flags, f"ctxsan_{name}")
-            text = str(flag or config.getini(f"ctxsan_{name}"))
+            text = str(config.getini(f"ctxsan_{name}") if flag is None else flag)
             if not text or _VALUES[name][0] not in ("FILE", "FOLDER"):
                 return text
-            in_file = not flag and config.inipath
+            in_file = flag is None and config.inipath
             folder = in_file.parent if in_file else config.invocation_params.dir
             return str(folder / Path(text).expanduser())
 
