@@ -1,4 +1,5 @@
 /* From the processes that were read to the findings, and to what the report must admit. */
+#include "tools/ctxsan/analyse/context_costs.h"
 #include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/analyse/joins.h"
 #include "tools/ctxsan/report/contexts.h"
@@ -101,6 +102,7 @@ bool report_judge(struct report *report) {
     gpu_fault_join(report);
     memory_join(report);
     unmapped_join(report);
+    second_context_join(report);
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
         for (size_t j = 0; j < process->findings.count; j++) {

@@ -87,6 +87,9 @@ static void write_context(struct json *json, struct report *report, const struct
     }
     if (context->kind == CONTEXT_PRIMARY)
         write_holders(json, context);
+    json_text(json, "label", event_label(&context->began));
+    if (context->unlisted)
+        json_number(json, "unlisted", (int64_t)context->unlisted);
     json_flag(json, "adopted", context->adopted);
     json_flag(json, "worked", context->worked);
     json_flag(json, "stray", context->stray);

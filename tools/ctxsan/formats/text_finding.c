@@ -40,7 +40,8 @@ static void print_heading(const struct printer *out, const struct report *report
     bool counted = checks[finding->check].counted;
     if (finding->count > finding->processes.count && !counted)
         print(out, STYLE_PLAIN,
-              finding->check == CHECK_CONTEXT_KILLED ? " (%" PRIu64 " calls failed)" : " (%" PRIu64 " times)",
+              finding->check == CHECK_CONTEXT_KILLED ? " (%" PRIu64 " calls failed)"
+                                                     : " (%" PRIu64 " times)",
               finding->count);
     print_newline(out);
     if (finding->processes.count > 1)
@@ -69,7 +70,8 @@ static void print_event(const struct printer *out, struct report *report,
 
 static void print_events(const struct printer *out, struct report *report,
                          const struct finding *finding) {
-    bool grouped = finding_suspects(finding) > MAX_SUSPECTS_IN_FULL && !report->request->full_stacks;
+    bool grouped =
+        finding_suspects(finding) > MAX_SUSPECTS_IN_FULL && !report->request->full_stacks;
     if (grouped)
         text_suspects(out, report, finding);
     for (size_t i = 0; i < finding->events.count; i++)
@@ -122,11 +124,12 @@ void text_finding(const struct printer *out, struct report *report, const struct
     print_heading(out, report, finding);
     if (is_told_in_full(report, finding)) {
         print_story(out, report, finding);
-    } else if (cause->user_frame && finding_suspects(finding) < 2) {
+    } else if (cause->user_frame && !finding_suspects(finding)) {
         const char *function = cause->user_frame->function;
         print_line(out, STYLE_DIM, "  at %s%s%s%s", describe_place(report, cause->user_frame),
                    function ? " in " : "", function ? short_name(function, NAME_WIDTH) : "",
-                   finding->events.items[finding->cause].event.reused ? " (" REUSED_PHRASE ")" : "");
+                   finding->events.items[finding->cause].event.reused ? " (" REUSED_PHRASE ")"
+                                                                      : "");
     }
     print_newline(out);
 }

@@ -55,7 +55,9 @@ static const char *list_kernels(struct report *report, const struct suspect_line
     }
     if (left_out)
         list = pool_format("%s; and %s", list, describe_count(left_out, "other", "others"));
-    const char *where = !one_stream ? " on several streams" : stream ? pool_format(" on %s", stream) : "";
+    const char *where = !one_stream ? " on several streams"
+                        : stream    ? pool_format(" on %s", stream)
+                                    : "";
     return pool_format("%s%s: %s", describe_count(launches, "launch", "launches"), where, list);
 }
 
@@ -79,25 +81,40 @@ static void print_place(const struct printer *out, struct report *report,
     print_line(out, STYLE_DIM, "%s", reused ? " (" REUSED_PHRASE ")" : "");
 }
 
-static void print_suspect_line(const struct printer *out, struct report *report,
-                               const struct process *process, const struct suspect_line *line) {
-    print_place(out, report, process, line);
-    const char *only = line->suspects.count == 1 ? describe_launch(report, line->suspects.items[0]) : NULL;
-    if (only && !field(line->suspects.items[0]->extra, "kernel"))
-        only = pool_format("%s %s", name_of(report, line->suspects.items[0]), only);
-    print_line(out, STYLE_PLAIN, "        %s", only ? only : list_kernels(report, line));
-    const char *said = NULL;
+/* Each detail once. One that concerns only some of the line's kernels names the first of them. */
+static void print_details(const struct printer *out, struct report *report,
+                          const struct suspect_line *line) {
+    const struct finding_event *const *suspects = line->suspects.items;
     for (size_t i = 0; i < line->suspects.count; i++) {
-        const struct finding_event *suspect = line->suspects.items[i];
-        if (!suspect->detail || (said && !strcmp(said, suspect->detail)))
+        size_t earlier = 0, all = 0;
+        for (size_t j = 0; suspects[i]->detail && j < line->suspects.count; j++) {
+            bool same = suspects[j]->detail && !strcmp(suspects[j]->detail, suspects[i]->detail);
+            earlier += same && j < i;
+            all += same;
+        }
+        if (!all || earlier)
             continue;
-        said = suspect->detail;
-        print_line(out, STYLE_PLAIN, "        %s%s%s", only ? "" : name_of(report, suspect),
-                   only ? "" : ": ", said);
+        const char *who =
+            all == line->suspects.count ? ""
+            : all == 1                  ? pool_format("%s: ", name_of(report, suspects[i]))
+                       : pool_format("%s and %zu more: ", name_of(report, suspects[i]), all - 1);
+        print_line(out, STYLE_PLAIN, "        %s%s", who, suspects[i]->detail);
     }
 }
 
-void text_suspects(const struct printer *out, struct report *report, const struct finding *finding) {
+static void print_suspect_line(const struct printer *out, struct report *report,
+                               const struct process *process, const struct suspect_line *line) {
+    print_place(out, report, process, line);
+    const char *only =
+        line->suspects.count == 1 ? describe_launch(report, line->suspects.items[0]) : NULL;
+    if (only && !field(line->suspects.items[0]->extra, "kernel"))
+        only = pool_format("%s %s", name_of(report, line->suspects.items[0]), only);
+    print_line(out, STYLE_PLAIN, "        %s", only ? only : list_kernels(report, line));
+    print_details(out, report, line);
+}
+
+void text_suspects(const struct printer *out, struct report *report,
+                   const struct finding *finding) {
     ARRAY(struct suspect_line *) lines = {0};
     struct map by_line = {0};
     for (size_t i = 0; i < finding->events.count; i++) {
@@ -121,7 +138,8 @@ void text_suspects(const struct printer *out, struct report *report, const struc
 }
 
 static const char *shell_word(const char *word) {
-    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,/:@%";
     if (*word && !word[strspn(word, plain)])
         return word;
     char *quoted = pool_alloc(4 * strlen(word) + 3), *end = stpcpy(quoted, "'");
@@ -146,10 +164,10 @@ static void print_command(const struct printer *out, const struct report *report
 
 void text_next_run(const struct printer *out, const struct report *report,
                    const struct finding *finding) {
-    if (finding_suspects(finding) < 2 || finding->process->setup.faults == FAULTS_EXACT)
+    if (!finding_suspects(finding) || finding->process->setup.faults == FAULTS_EXACT)
         return;
     print(out, STYLE_GOOD, "  next");
-    print(out, STYLE_PLAIN, ": to learn which of them faulted, run");
+    print(out, STYLE_PLAIN, ": to learn which launch faulted, run");
     print_newline(out);
     print(out, STYLE_BOLD, "    ctxsan run --faults exact --");
     print_command(out, report);

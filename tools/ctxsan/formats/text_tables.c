@@ -82,9 +82,10 @@ void text_contexts(const struct printer *out, struct report *report) {
             }
             struct context_row *row = *slot;
             process_list_add(&row->processes, process);
-            row->count++;
+            row->count += 1 + (int64_t)context->unlisted;
             if (context_cost(context) != UNKNOWN)
-                row->cost = (row->cost > 0 ? row->cost : 0) + context_cost(context);
+                row->cost = (row->cost > 0 ? row->cost : 0) + context_cost(context) +
+                            (context->unlisted_cost > 0 ? context->unlisted_cost : 0);
         }
     }
     if (!rows.count)

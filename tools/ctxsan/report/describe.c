@@ -259,7 +259,9 @@ const char *describe_launch(const struct report *report, const struct finding_ev
     if (stream)
         text = pool_format("%s%son %s", text ? text : "", text ? " " : "", stream);
     if (text && count > 1)
-        text = pool_format("%s, %" PRId64 " times", text, count);
+        text = pool_format(
+            "%s, %" PRId64 " times%s", text, count,
+            grid && field_flag(event->extra, "varied") ? " (the sizes are the latest's)" : "");
     return text;
 }
 

@@ -27,7 +27,7 @@ static size_t find_user_frame(const struct stack *stack) {
 }
 
 static bool is_import(const struct stack_entry *entry) {
-    return entry->frame->python && entry->origin != ORIGIN_INTERPRETER &&
+    return entry->frame->python && entry->frame->function && entry->origin != ORIGIN_INTERPRETER &&
            !strcmp(entry->frame->function, "<module>");
 }
 
