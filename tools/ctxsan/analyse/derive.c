@@ -60,12 +60,11 @@ static void add_fault(void *user, const struct summary_fault *fault) {
                               .count = fault->count,
                               .message = fault->message,
                               .help = fault->help,
+                              .routine = fault->routine,
                               .time = UNKNOWN,
                               .process = derivation->process};
     if (fault->remark)
         story_remark(&finding, "%s", fault->remark);
-    if (fault->routine)
-        tree_flag(&finding.extra, "routine", true);
     struct context *context = fault->context ? (struct context *)fault->context->source : NULL;
     if (context)
         cite(&finding, context, describe_beginning(context), &context->began);
