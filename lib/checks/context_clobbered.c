@@ -25,7 +25,8 @@ void check_clobbered(struct model *model, struct thread *thread, const struct ev
         finding_add_event(&finding, "made current", &before, own);
     finding_add_created(&finding, own);
     finding_close(&finding,
-                  "restore the context itself (cuCtxGetCurrent, or push and pop), not its device",
+                  "restore the context itself (cuCtxGetCurrent, or push and pop), not its device: "
+                  "cudaSetDevice binds the primary context",
                   "%s replaced context #%u with context #%u, and %s then worked under the "
                   "replacement",
                   library_name(model_library(model, &set)), own->id, replacement->id,

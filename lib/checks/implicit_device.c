@@ -107,10 +107,9 @@ void check_implicit_device(struct model *model, struct thread *thread, struct co
                       fall.stack))
         return;
     fall.label = RELAXED_LOAD(top->label);
-    finding_add_event(&finding, "GPU 0 taken by default", &fall, primary);
+    finding_add_event(&finding, "given GPU 0", &fall, primary);
     finding_add_event(&finding, "first used", work, primary);
-    finding_add_event(&finding, "the other GPU chosen", &chosen->event,
-                      context_by_handle(model, chosen->handle));
+    finding_add_event(&finding, "chosen", &chosen->event, context_by_handle(model, chosen->handle));
     char one[THREAD_LABEL_SIZE], other[THREAD_LABEL_SIZE];
     finding_close(&finding,
                   "a new thread does not inherit the device: call cudaSetDevice "

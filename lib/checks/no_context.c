@@ -42,7 +42,8 @@ void explain_no_context(struct model *model, struct thread *thread, const struct
                   model->go ? "goroutines move between threads: call runtime.LockOSThread before "
                               "binding the context"
                   : emptied ? "keep the context current until this work is done, or push it again"
-                            : "contexts are current per thread: push or set one on this thread",
+                            : "contexts are current per thread: push or set one on this thread, or "
+                              "call cudaSetDevice on it",
                   "%s failed on thread %s, which has no current context", failure->event.call,
                   thread_label(&thread->who, label));
 }

@@ -20,7 +20,9 @@ void explain_fork(struct model *model, const struct failure *failure) {
     finding_add_event(&finding, "forked", &model->fork, NULL);
     finding_add_event(&finding, "initialised in the parent", &model->init, NULL);
     finding_blame(&finding);
-    finding_close(&finding, "fork before CUDA is initialised, or start the child with exec (spawn)",
+    finding_close(&finding,
+                  "fork before CUDA is initialised, or start the child with exec (in Python, the "
+                  "\"spawn\" start method)",
                   "%s failed in a forked child, since %s had initialised CUDA in its parent%s",
                   failure->event.call, library_name(model_library(model, &model->init)),
                   init && init->importing ? " during an import" : "");

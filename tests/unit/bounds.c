@@ -118,6 +118,7 @@ Test(bounds, findings_outlast_other_records) {
         struct lifecycle_call call = call_from(thread, "cuCtxCreate", "app", (unsigned)handle);
         call.handle = handle;
         lifecycle_created(&model, &call, &unknown_identity);
+        thread_pop_deep(thread, OP_POP);
         destroy(thread, handle);
     }
     cr_assert_str_eq(text_of(last_record("lost"), "what"), "records");

@@ -138,8 +138,8 @@ static void warn_if_behind(struct report *report, const struct process *process)
     if (behind)
         report_caveat(
             report, process,
-            "it opened contexts or retained a primary too often to log each call, and %s: "
-            "its counts are lower bounds, and its last leak from those lines may be missing",
+            "some lines opened or retained contexts too often for each call to be logged, and the "
+            "process %s: their counts are lower bounds, and their last leak may be missing",
             process->ending == ENDING_RUNNING ? "is still running" : "ran no exit handler");
 }
 
