@@ -147,6 +147,8 @@ static void record_outputs(struct thread *thread, enum entry entry, const uintpt
 void wrap_made(struct thread *thread, enum entry entry, const uintptr_t *arguments,
                struct caller caller) {
     const struct call *call = &entries[entry];
+    if (local.locked) /* a signal handler has interrupted us */
+        return;
     if (call->roles[0].role == ROLE_NEW_EVENT)
         record_event(thread, call, *(const uintptr_t *)arguments[call->roles[0].index], caller);
     else

@@ -57,3 +57,22 @@ PROGRAM(ok_two_contexts_cooperate) {
     SHOW(cuCtxSynchronize());
     destroy_two_contexts();
 }
+
+SCENARIO(green_context_records_other_contexts_event) {
+    create(&a);
+    fill_event_pool();
+    create_green();
+    SHOW(cuGreenCtxRecordEvent(green, event)); /* @used */
+    SHOW(cuGreenCtxDestroy(green));
+    SHOW(cuCtxDestroy(a));
+}
+
+/* An event that is made under a green context is its primary's. */
+SCENARIO(green_context_records_own_event) {
+    create_green();
+    MUST(cuCtxPushCurrent(view));
+    fill_event_pool();
+    SHOW(cuGreenCtxRecordEvent(green, event));
+    MUST(cuCtxPopCurrent(&popped));
+    SHOW(cuGreenCtxDestroy(green));
+}

@@ -1,6 +1,8 @@
 /* State that a primary reset takes away. */
 #include "tests/programs/common/kernels.h"
 
+#include <signal.h>
+
 #define LARGE_SHARED (64 * 1024)
 
 /* A library outlives a reset, as the runtime's kernels do; what was set in the context does not. */
@@ -23,7 +25,7 @@ static void run_filter(void) {
     unsigned gain = 42, gain_seen;
     if (!gain_uploaded) {
         MUST(cuLibraryGetGlobal(&symbol, NULL, kernel_library, "gain"));
-        MUST(cuMemcpyHtoD(symbol, &gain, sizeof gain));
+        MUST(cuMemcpyHtoD(symbol, &gain, sizeof gain)); /* @gain */
     }
     gain_uploaded = true;
     MUST(cuMemAlloc(&output, sizeof gain));
@@ -67,7 +69,7 @@ static void shut_down_solver(void) {
 PROGRAM(reset_unmaps_pinned_results) {
     unsigned *results;
     open_gpu();
-    MUST(cuMemAllocHost((void **)&results, 4 * MIB));
+    MUST(cuMemAllocHost((void **)&results, 4 * MIB)); /* @pinned */
     MUST(cuMemcpyDtoH(results, buffer, 4096));
     SHOW(results[0]);
     shut_down_solver();
@@ -84,4 +86,101 @@ PROGRAM(ok_reset_then_set_up_again) {
     bind_primary(0);
     run_attention();
     run_filter();
+}
+
+static void upload_gain(void) {
+    CUdeviceptr symbol;
+    unsigned gain = 42;
+    library_function("store_gain");
+    MUST(cuLibraryGetGlobal(&symbol, NULL, kernel_library, "gain"));
+    MUST(cuMemcpyHtoDAsync(symbol, &gain, sizeof gain, NULL)); /* @upload */
+    MUST(cuCtxSynchronize());
+}
+
+static void run(const char *kernel) {
+    MUST(cuMemAlloc(&buffer, BYTES));
+    SHOW(launch_with(library_function(kernel), NULL, buffer)); /* @run */
+    MUST(cuMemFree(buffer));
+}
+
+PROGRAM(constant_lost_before_first_launch) {
+    bind_primary(0);
+    upload_gain();
+    reset_between_jobs();
+    bind_primary(0);
+    run("store_gain");
+}
+
+SCENARIO(constant_lost_with_created_context) {
+    create(&a);
+    upload_gain();
+    run("store_gain");
+    SHOW(cuCtxDestroy(a)); /* @ended */
+    create(&b);
+    run("store_gain");
+    SHOW(cuCtxDestroy(b));
+}
+
+PROGRAM(each_job_launches_before_it_uploads) {
+    for (int job = 0; job < 3; job++) {
+        bind_primary(0);
+        run("store");
+        upload_gain();
+        run("store_gain");
+        reset_between_jobs();
+    }
+}
+
+PROGRAM(next_job_needs_no_constant) {
+    bind_primary(0);
+    upload_gain();
+    run("store_gain");
+    reset_between_jobs();
+    bind_primary(0);
+    run("store");
+}
+
+SCENARIO(constant_set_in_both_contexts) {
+    create(&b);
+    upload_gain();
+    create(&a);
+    upload_gain();
+    run("store_gain");
+    SHOW(cuCtxDestroy(a));
+    run("store_gain");
+    SHOW(cuCtxDestroy(b));
+}
+
+PROGRAM(launch_asks_more_than_was_lost) {
+    bind_primary(0);
+    run_attention();
+    release_idle_device();
+    bind_primary(0);
+    SHOW(cuLaunchKernel(library_function("busy"), 1, 1, 1, 1, 1, 1, 2 * LARGE_SHARED, NULL,
+                        (void *[]){&buffer}, NULL));
+}
+
+PROGRAM(reset_unmaps_managed_results) {
+    open_gpu();
+    MUST(cuMemAllocManaged(&mem, 4 * MIB, CU_MEM_ATTACH_GLOBAL)); /* @managed */
+    shut_down_solver();
+    SHOW(*(volatile unsigned *)mem);
+}
+
+PROGRAM(reset_unmaps_what_nobody_reads) {
+    void *results;
+    for (int job = 0; job < 3; job++) {
+        bind_primary(0);
+        MUST(cuMemAllocHost(&results, BYTES));
+        shut_down_solver();
+    }
+}
+
+PROGRAM(crash_after_pinned_memory_was_freed) {
+    void *results;
+    bind_primary(0);
+    MUST(cuMemAllocHost(&results, BYTES));
+    MUST(cuMemFreeHost(results));
+    shut_down_solver();
+    raise(SIGSEGV);
 }

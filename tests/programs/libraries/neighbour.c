@@ -29,6 +29,17 @@ CUstream neighbour_green_stream(CUgreenCtx green) {
     return stream;
 }
 
+CUdeviceptr neighbour_allocate(size_t bytes) {
+    CUdeviceptr memory;
+    MUST(cuMemAlloc(&memory, bytes)); /* @lib_allocated */
+    return memory;
+}
+
+CUresult neighbour_launch(CUfunction kernel, unsigned long long value) {
+    void *values[] = {&value};
+    return cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, values, NULL); /* @lib_launched */
+}
+
 static void set_device(CUdevice device) {
     if (!primary)
         MUST(cuDevicePrimaryCtxRetain(&primary, device));

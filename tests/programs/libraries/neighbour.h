@@ -8,6 +8,8 @@ void neighbour_retain(void);
 CUresult neighbour_release(void);
 CUstream neighbour_stream(void);
 CUstream neighbour_green_stream(CUgreenCtx green);
+CUdeviceptr neighbour_allocate(size_t bytes);
+CUresult neighbour_launch(CUfunction kernel, unsigned long long value);
 
 /* Works under the primary, then "restores" the caller's context by its device number. */
 void neighbour_borrow_device(void);

@@ -1,0 +1,75 @@
+/* What else a program does must neither hide a fault nor make one up. */
+#include "tests/programs/common/kernels.h"
+
+#include <pthread.h>
+
+enum {
+    THREADS = 4,
+    ROUNDS = 6
+};
+
+static void *create_load_launch_destroy(void *unused) {
+    for (int round = 0; round < ROUNDS; round++) {
+        CUcontext context;
+        CUmodule own;
+        CUkernel kernel;
+        CUlibrary library;
+        CUfunction function;
+        CUstream queue;
+        CUevent done;
+        CUdeviceptr memory;
+        create(&context);
+        MUST(cuStreamCreate(&queue, 0));
+        MUST(cuEventCreate(&done, 0));
+        MUST(cuMemAlloc(&memory, BYTES));
+        MUST(cuModuleLoadData(&own, KERNELS));
+        MUST(cuModuleGetFunction(&function, own, "store"));
+        MUST(launch_with(function, queue, memory));
+        MUST(cuLibraryLoadData(&library, KERNELS, NULL, NULL, 0, NULL, NULL, 0));
+        MUST(cuLibraryGetKernel(&kernel, library, "store"));
+        MUST(cuKernelGetFunction(&function, kernel));
+        MUST(launch_with(function, queue, memory));
+        MUST(launch_with((CUfunction)kernel, queue, memory));
+        MUST(cuEventRecord(done, queue));
+        MUST(cuEventSynchronize(done));
+        MUST(cuCtxDestroy(context));
+    }
+    return unused;
+}
+
+/* Each context's handles are freed with it, and go to the other threads' at once. */
+SCENARIO(threads_create_load_launch_and_destroy) {
+    pthread_t threads[THREADS];
+    for (int i = 0; i < THREADS; i++)
+        MUST(pthread_create(&threads[i], NULL, create_load_launch_destroy, NULL));
+    for (int i = 0; i < THREADS; i++)
+        MUST(pthread_join(threads[i], NULL));
+}
+
+SCENARIO(unrelated_library_unloaded) {
+    CUlibrary unrelated;
+    create(&a);
+    CUfunction function = library_function("busy"); /* @got */
+    MUST(cuLibraryLoadData(&unrelated, EMPTY_KERNEL, NULL, NULL, 0, NULL, NULL, 0));
+    MUST(cuLibraryUnload(unrelated));
+    create(&b);
+    SHOW(launch_with(function, NULL, 0)); /* @used */
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
+}
+
+static void make_many_events(void) {
+    CUevent other;
+    for (int i = 0; i < 6000; i++)
+        MUST(cuEventCreate(&other, 0));
+}
+
+SCENARIO(dead_function_among_many_events) {
+    create(&b);
+    create(&a);
+    CUfunction function = load_kernel(); /* @made */
+    make_many_events();
+    SHOW(cuCtxDestroy(a));        /* @ended */
+    SHOW(launch(function, NULL)); /* @used */
+    SHOW(cuCtxDestroy(b));
+}
