@@ -19,7 +19,7 @@ struct party {
  */
 static struct context *named_context(struct model *model, const struct failure *failure) {
     uintptr_t target = failure->inputs.target;
-    if (!strstr(failure->call->name, "CtxRecordEvent"))
+    if (!strstr(failure->event.call, "CtxRecordEvent"))
         return NULL;
     return inputs_first(&failure->inputs, HANDLE_GREEN) ? context_by_green_handle(model, target)
                                                         : context_by_handle(model, target);

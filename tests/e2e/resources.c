@@ -5,12 +5,23 @@
 
 #define CASE(...) CASE_IN(resources, __VA_ARGS__)
 
-/* A real driver may crash on a dead array. */
-CASE(copy_to_dead_array, STAND_IN, "error use-after-destroy @used !ended @array")
-CASE(dead_array_in_2d_copy, STAND_IN, "error use-after-destroy @used !ended @array")
+static void expect_crash(const char *name, const char *findings) {
+    struct run *run = RUN("cases", name, .launcher = true);
+    EXPECT(run, number_of(only_process(run), "signal") == SIGSEGV);
+    expect_findings(run, findings);
+}
+
+/* The finding is on disk before the driver reads the dead handle. */
+#define CRASHING_CASE(name, findings)                       \
+    Test(resources, name, .init = needs_stand_in) {         \
+        expect_crash(#name, findings "; no lost-in-reset"); \
+    }
+
+CRASHING_CASE(copy_to_dead_array, "error use-after-destroy @used !ended @array")
+CRASHING_CASE(dead_array_in_2d_copy, "error use-after-destroy @used !ended @array")
 CASE(dead_array_in_unused_field, ANY, "no use-after-destroy")
 CASE(texture_of_dead_array, STAND_IN, "error use-after-destroy @used !ended @array")
-CASE(level_of_dead_mipmapped_array, STAND_IN, "error use-after-destroy @used !ended @level")
+CRASHING_CASE(level_of_dead_mipmapped_array, "error use-after-destroy @used !ended @level")
 CASE(dead_texture_destroyed, ANY, "error use-after-destroy @used !ended @texture")
 CASE(dead_surface_destroyed, ANY, "error use-after-destroy @used !ended @surface")
 CASE(objects_numbered_like_dead_ones, ANY, "no use-after-destroy")
@@ -44,12 +55,6 @@ CASE(library_allocates_but_passes_old_pointer, STAND_IN,
 CASE(library_sets_itself_up_again, ANY, "note reset-in-use")
 CASE(only_the_resetter_works_again, ANY, "note reset-in-use")
 CASE(library_freed_all_before_reset, ANY, "no reset-in-use")
-
-static void expect_crash(const char *name, const char *findings) {
-    struct run *run = RUN("cases", name, .launcher = true);
-    EXPECT(run, number_of(only_process(run), "signal") == SIGSEGV);
-    expect_findings(run, findings);
-}
 
 Test(resources, reset_unmaps_pinned_results) {
     expect_crash("reset_unmaps_pinned_results",

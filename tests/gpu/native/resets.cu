@@ -1,0 +1,134 @@
+/* What a reset or another context takes from a program that uses the runtime. A comment with @
+ * marks a line to be reported. */
+/* Links: -lcufft */
+#include "check.h"
+
+#include <cuda.h>
+#include <cufft.h>
+
+extern "C" int resetter_shut_down(void);
+
+static const int LARGE_SHARED = 64 * 1024;
+__constant__ int gain;
+
+__global__ void store_gain(int *to) {
+    *to = gain;
+}
+
+__global__ void attend(void) {}
+
+static __attribute__((noinline)) float *make_scratch(void) {
+    float *memory;
+    MUST(cudaMalloc(&memory, 4096)); /* @scratch */
+    return memory;
+}
+
+static __attribute__((noinline)) float *make_weights(void) {
+    float *memory;
+    MUST(cudaMalloc(&memory, 4096)); /* @weights */
+    return memory;
+}
+
+static void weights_after_scratch(void) {
+    for (int i = 0; i < 100; i++)
+        make_scratch();
+    float *weights = make_weights();
+    MUST(cudaDeviceReset());            /* @weights-reset */
+    SHOW(cudaMemset(weights, 0, 4096)); /* @weights-used */
+}
+
+static void filter(bool set_up) {
+    int *output, value = 42;
+    if (set_up)
+        MUST(cudaMemcpyToSymbol(gain, &value, sizeof value)); /* @upload */
+    MUST(cudaMalloc(&output, sizeof value));
+    store_gain<<<1, 1>>>(output); /* @filter */
+    MUST(cudaMemcpy(&value, output, sizeof value, cudaMemcpyDeviceToHost));
+    SHOW(value);
+}
+
+static void attention(bool set_up) {
+    const cudaFuncAttribute limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
+    if (set_up)
+        MUST(cudaFuncSetAttribute(attend, limit, LARGE_SHARED)); /* @limit */
+    attend<<<1, 1, LARGE_SHARED>>>();                            /* @attend */
+    SHOW(cudaGetLastError());
+    MUST(cudaDeviceSynchronize());
+}
+
+static void constant_lost(void) {
+    filter(true);
+    MUST(cudaDeviceReset()); /* @constant-reset */
+    filter(false);
+}
+
+static void limit_lost(void) {
+    attention(true);
+    MUST(cudaDeviceReset()); /* @limit-reset */
+    attention(false);
+}
+
+static void set_up_again(void) {
+    for (int job = 0; job < 3; job++) {
+        filter(true);
+        attention(true);
+        MUST(resetter_shut_down());
+    }
+}
+
+static void pinned_lost(void) {
+    int *results;
+    MUST(cudaMallocHost(&results, 1 << 22)); /* @pinned */
+    MUST(resetter_shut_down());
+    SHOW(*(volatile int *)results);
+}
+
+static void array_lost(void) {
+    cudaArray_t array;
+    float values[64] = {0};
+    cudaChannelFormatDesc format = cudaCreateChannelDesc<float>();
+    MUST(cudaMallocArray(&array, &format, 64, 1)); /* @array */
+    MUST(cudaDeviceReset());                       /* @array-reset */
+    SHOW(cudaMemcpy2DToArray(array, 0, 0, values, 256, 256, 1, cudaMemcpyHostToDevice));
+}
+
+static int transform(cufftHandle plan) {
+    cufftComplex *signal;
+    MUST(cudaMalloc(&signal, 1024 * sizeof *signal));
+    int status = cufftExecC2C(plan, signal, signal, CUFFT_FORWARD); /* @transform */
+    MUST(cudaFree(signal));
+    return status;
+}
+
+static void plan_rounds(void) {
+    for (int round = 0; round < 2; round++) {
+        cufftHandle plan;
+        MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1));
+        SHOW(transform(plan));
+        MUST(cufftDestroy(plan));
+        MUST(cudaDeviceReset());
+    }
+}
+
+static void plan_switched(void) {
+    CUcontext context, other;
+    cufftHandle plan;
+    MUST(cuInit(0));
+    MUST(cuCtxCreate(&other, NULL, 0, 0));
+    MUST(cuCtxCreate(&context, NULL, 0, 0));
+    MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1)); /* @plan */
+    SHOW(transform(plan));
+    MUST(cuCtxSetCurrent(other)); /* @plan-switch */
+    SHOW(transform(plan));
+    MUST(cuCtxSetCurrent(NULL));
+    MUST(cuCtxDestroy(context));
+    MUST(cuCtxDestroy(other));
+}
+
+int main(int, char **argv) {
+    static const program programs[] = {
+        PROGRAM(weights_after_scratch), PROGRAM(constant_lost), PROGRAM(limit_lost),
+        PROGRAM(set_up_again),          PROGRAM(pinned_lost),   PROGRAM(array_lost),
+        PROGRAM(plan_rounds),           PROGRAM(plan_switched)};
+    return run_named(programs, argv[1]);
+}
