@@ -64,7 +64,3 @@ static inline void event_cache_restore(struct thread *thread, uintptr_t handle) 
 void event_cache_flush_handle(struct model *model, uintptr_t handle);
 void event_cache_make_room(struct model *model, uintptr_t handle);
 void event_cache_flush_all(struct model *model);
-
-static inline void event_cache_flush_thread(struct model *model, struct thread *thread) {
-    (void)model, (void)thread;
-}

@@ -75,5 +75,4 @@ struct resource_table {
 struct thread_resources {
     struct event_cache *event_cache; /* the model's, once the thread has made or freed an event */
     struct cached_event removed;     /* the event that it is destroying */
-    uint32_t last_made;
 };
