@@ -79,6 +79,16 @@ Test(text, many_suspects_are_grouped_by_the_users_line) {
     expect_exactly("ctxsan report --full-stacks . | grep -c '^  suspect: '", "100");
 }
 
+Test(text, suspects_that_share_a_helper_are_told_apart_by_its_callers) {
+    given(
+        "log_killed 8 | jq -c 'if .frames then .frames[0] = {function:\"launch\", "
+        "file:\"util.py\", line:3} | .frames += [{function:\"main\", file:\"train.py\", line:40}] "
+        "else . end' >a.jsonl");
+    expect_output("ctxsan report .", 1,
+                  "    util.py:3 in launch\n      from train.py:1 in step\n        4 launches on "
+                  "stream 7: at::kernel<0>; at::kernel<4>\n      from train.py:2 in step\n");
+}
+
 Test(text, details_remarks_and_unknown_fields) {
     given("{ log_header; log_stack 1 f:a.py:1; log_finding 1 no-context error \"$(log_event used "
           "cuMemAlloc 1 'detail:\"in _Z5scalePf\", odd:{list:[1.5,null,true]}')\" "
@@ -157,4 +167,7 @@ Test(text, an_id_from_the_driver_is_not_called_cuptis) {
     expect_absent("CUPTI");
     expect_exactly("query '.processes[0].contexts[1].cupti' .",
                    "{\"context_id\":2,\"device_id\":0,\"source\":\"driver\"}");
+    expect_output("log_record 'type:\"resource_id\", handle:\"0x7700\", cupti_id:15' >>a.jsonl; "
+                  "ctxsan report .",
+                  1, "engine, CUPTI ID 15");
 }

@@ -13,9 +13,17 @@ enum {
     LISTED_NAME_WIDTH = 60
 };
 
-struct suspect_line {
-    const struct stack *stack;
+/* The suspects that came by one chain of the user's frames. */
+struct route {
+    ARRAY(const struct frame *) callers; /* of the user's line, the innermost first */
     ARRAY(const struct finding_event *) suspects;
+};
+
+/* A helper that launches for many callers has a route for each. */
+struct suspect_line {
+    const struct finding_event *first;
+    ARRAY(struct route *) routes;
+    bool reused;
 };
 
 bool is_suspect(const struct finding_event *event) {
@@ -34,13 +42,13 @@ static const char *name_of(struct report *report, const struct finding_event *su
 }
 
 /* "5 launches on stream 7: add, relu, and 2 other kernels" */
-static const char *list_kernels(struct report *report, const struct suspect_line *line) {
-    const char *list = "", *stream = intern(describe_stream(line->suspects.items[0]));
+static const char *list_kernels(struct report *report, const struct route *route) {
+    const char *list = "", *stream = intern(describe_stream(route->suspects.items[0]));
     struct map seen = {0};
     uint64_t launches = 0, left_out = 0;
     bool one_stream = true;
-    for (size_t i = 0; i < line->suspects.count; i++) {
-        const struct finding_event *suspect = line->suspects.items[i];
+    for (size_t i = 0; i < route->suspects.count; i++) {
+        const struct finding_event *suspect = route->suspects.items[i];
         const char *name = name_of(report, suspect);
         void **listed = map_slot(&seen, &name, sizeof name);
         launches += launches_of(suspect);
@@ -61,33 +69,34 @@ static const char *list_kernels(struct report *report, const struct suspect_line
     return pool_format("%s%s: %s", describe_count(launches, "launch", "launches"), where, list);
 }
 
-static void print_place(const struct printer *out, struct report *report,
-                        const struct process *process, const struct suspect_line *line) {
-    const struct frame *frame = line->stack->user_frame;
-    const struct event *event = &line->suspects.items[0]->event;
-    if (!line->stack->has_user_frame) {
-        print(out, STYLE_PLAIN, "    on %s, from no line of yours", describe_thread(event->thread));
-    } else {
-        print(out, STYLE_PLACE, "    %s", describe_place(report, frame));
-        const char *source = source_text(report, process, frame);
-        if (frame->function)
-            print(out, STYLE_PLAIN, " in %s", short_name(frame->function, LISTED_NAME_WIDTH));
-        if (source)
-            print(out, STYLE_PLAIN, ": %s", source);
-    }
-    bool reused = false;
-    for (size_t i = 0; i < line->suspects.count; i++)
-        reused |= line->suspects.items[i]->event.reused;
-    print_line(out, STYLE_DIM, "%s", reused ? " (" REUSED_PHRASE ")" : "");
+static const char *describe_frame(const struct report *report, const struct frame *frame) {
+    if (!frame->function)
+        return describe_place(report, frame);
+    return pool_format("%s in %s", describe_place(report, frame),
+                       short_name(frame->function, LISTED_NAME_WIDTH));
 }
 
-/* Each detail once. One that concerns only some of the line's kernels names the first of them. */
+static void print_place(const struct printer *out, struct report *report,
+                        const struct process *process, const struct suspect_line *line) {
+    const struct event *event = &line->first->event;
+    const struct stack *stack = event_stack(report, event);
+    if (stack->has_user_frame) {
+        const char *source = source_text(report, process, stack->user_frame);
+        print(out, STYLE_PLACE, "    %s", describe_frame(report, stack->user_frame));
+        print(out, STYLE_PLAIN, "%s%s", source ? ": " : "", source ? source : "");
+    } else {
+        print(out, STYLE_PLAIN, "    on %s, from no line of yours", describe_thread(event->thread));
+    }
+    print_line(out, STYLE_DIM, "%s", line->reused ? " (" REUSED_PHRASE ")" : "");
+}
+
+/* Each detail once. One that concerns only some of the kernels names the first of them. */
 static void print_details(const struct printer *out, struct report *report,
-                          const struct suspect_line *line) {
-    const struct finding_event *const *suspects = line->suspects.items;
-    for (size_t i = 0; i < line->suspects.count; i++) {
+                          const struct route *route) {
+    const struct finding_event *const *suspects = route->suspects.items;
+    for (size_t i = 0; i < route->suspects.count; i++) {
         size_t earlier = 0, all = 0;
-        for (size_t j = 0; suspects[i]->detail && j < line->suspects.count; j++) {
+        for (size_t j = 0; suspects[i]->detail && j < route->suspects.count; j++) {
             bool same = suspects[j]->detail && !strcmp(suspects[j]->detail, suspects[i]->detail);
             earlier += same && j < i;
             all += same;
@@ -95,28 +104,78 @@ static void print_details(const struct printer *out, struct report *report,
         if (!all || earlier)
             continue;
         const char *who =
-            all == line->suspects.count ? ""
-            : all == 1                  ? pool_format("%s: ", name_of(report, suspects[i]))
+            all == route->suspects.count ? ""
+            : all == 1                   ? pool_format("%s: ", name_of(report, suspects[i]))
                        : pool_format("%s and %zu more: ", name_of(report, suspects[i]), all - 1);
         print_line(out, STYLE_PLAIN, "        %s%s", who, suspects[i]->detail);
     }
 }
 
-static void print_suspect_line(const struct printer *out, struct report *report,
-                               const struct process *process, const struct suspect_line *line) {
-    print_place(out, report, process, line);
-    const char *only =
-        line->suspects.count == 1 ? describe_launch(report, line->suspects.items[0]) : NULL;
-    if (only && !field(line->suspects.items[0]->extra, "kernel"))
-        only = pool_format("%s %s", name_of(report, line->suspects.items[0]), only);
-    print_line(out, STYLE_PLAIN, "        %s", only ? only : list_kernels(report, line));
-    print_details(out, report, line);
+static void print_launches(const struct printer *out, struct report *report,
+                           const struct route *route) {
+    const struct finding_event *first = route->suspects.items[0];
+    const char *only = route->suspects.count == 1 ? describe_launch(report, first) : NULL;
+    if (only && !field(first->extra, "kernel"))
+        only = pool_format("%s %s", name_of(report, first), only);
+    print_line(out, STYLE_PLAIN, "        %s", only ? only : list_kernels(report, route));
+    print_details(out, report, route);
+}
+
+/* How many outer frames all of a line's routes have in common. */
+static size_t shared_callers(const struct suspect_line *line) {
+    const struct route *first = line->routes.items[0];
+    for (size_t shared = 0;; shared++) {
+        for (size_t i = 0; i < line->routes.count; i++) {
+            const struct route *route = line->routes.items[i];
+            if (shared == route->callers.count ||
+                frame_hash(0, route->callers.items[route->callers.count - 1 - shared]) !=
+                    frame_hash(0, first->callers.items[first->callers.count - 1 - shared]))
+                return shared;
+        }
+    }
+}
+
+static void print_routes(const struct printer *out, struct report *report,
+                         const struct suspect_line *line) {
+    size_t shared = shared_callers(line);
+    for (size_t i = 0; i < line->routes.count; i++) {
+        const struct route *route = line->routes.items[i];
+        if (line->routes.count > 1) {
+            size_t own = route->callers.count - shared;
+            print(out, STYLE_DIM, "      %s", route->callers.count ? "from" : "directly");
+            for (size_t j = 0; j < route->callers.count && (j < own || !j); j++)
+                print(out, STYLE_PLACE, "%s %s", j ? ", from" : "",
+                      describe_frame(report, route->callers.items[j]));
+            print_newline(out);
+        }
+        print_launches(out, report, route);
+    }
+}
+
+static void add_to_line(struct suspect_line *line, struct map *routes, const struct stack *stack,
+                        const struct finding_event *suspect) {
+    struct route route = {0};
+    uint64_t key[] = {(uintptr_t)line, HASH_START};
+    for (size_t i = 0; stack->has_user_frame && i < stack->entries.count; i++) {
+        const struct stack_entry *entry = &stack->entries.items[i];
+        if (entry->view == VIEW_SHOWN && entry->frame != stack->user_frame) {
+            ARRAY_ADD(route.callers, entry->frame);
+            key[1] = frame_hash(key[1], entry->frame);
+        }
+    }
+    struct route **slot = (struct route **)map_slot(routes, key, sizeof key);
+    if (!*slot) {
+        *slot = memcpy(pool_alloc(sizeof route), &route, sizeof route);
+        ARRAY_ADD(line->routes, *slot);
+    }
+    ARRAY_ADD((*slot)->suspects, suspect);
+    line->reused |= suspect->event.reused;
 }
 
 void text_suspects(const struct printer *out, struct report *report,
                    const struct finding *finding) {
     ARRAY(struct suspect_line *) lines = {0};
-    struct map by_line = {0};
+    struct map by_line = {0}, routes = {0};
     for (size_t i = 0; i < finding->events.count; i++) {
         const struct finding_event *suspect = &finding->events.items[i];
         if (!is_suspect(suspect))
@@ -126,15 +185,17 @@ void text_suspects(const struct printer *out, struct report *report,
         struct suspect_line **slot = (struct suspect_line **)map_slot(&by_line, &key, sizeof key);
         if (!*slot) {
             *slot = pool_alloc(sizeof **slot);
-            (*slot)->stack = stack;
+            (*slot)->first = suspect;
             ARRAY_ADD(lines, *slot);
         }
-        ARRAY_ADD((*slot)->suspects, suspect);
+        add_to_line(*slot, &routes, stack, suspect);
     }
     print(out, STYLE_BOLD, "  suspects");
     print_line(out, STYLE_PLAIN, ", by the line that launched them (--full-stacks shows each):");
-    for (size_t i = 0; i < lines.count; i++)
-        print_suspect_line(out, report, finding->process, lines.items[i]);
+    for (size_t i = 0; i < lines.count; i++) {
+        print_place(out, report, finding->process, lines.items[i]);
+        print_routes(out, report, lines.items[i]);
+    }
 }
 
 static const char *shell_word(const char *word) {

@@ -4,13 +4,17 @@
 #include "lib/common/results.h"
 #include "tools/ctxsan/util/json_tree.h"
 
+enum {
+    MAX_STORIES_BETWEEN = 256
+};
+
 /* What is read here, and then what the JSON report writes itself. The rest is passed on. */
 static const char *const finding_fields[] = {
-    "type",      "id",    "fold",       "time",      "check",    "severity",
-    "message",   "help",  "contexts",   "resources", "events",   "cause",
-    "result",    "error", "driver_log", "remarks",   "count",    "fingerprint",
-    "new",       "rule",  "library",    "source",    "label",    "by_label",
-    "processes", "ranks", "where", "routine", "labels", "text", "launches",      "headings",  "subjects", NULL};
+    "type",       "id",       "fold",      "time",        "check",    "severity", "message",
+    "help",       "contexts", "resources", "events",      "cause",    "result",   "error",
+    "driver_log", "remarks",  "count",     "fingerprint", "new",      "rule",     "library",
+    "source",     "label",    "by_label",  "processes",   "ranks",    "where",    "routine",
+    "labels",     "text",     "launches",  "headings",    "subjects", NULL};
 static const char *const event_fields[] = {
     "role",    "context", "call",     "thread",  "thread_name", "pthread", "time",
     "stack",   "reused",  "label",    "labels",  "ignored",     "detail",  "heading",
@@ -87,6 +91,24 @@ const char *read_repeat(const struct record *record) {
     int64_t count = field_number(record->json, "count");
     if (finding && count > (int64_t)finding->count)
         finding->count = (uint64_t)count;
+    return NULL;
+}
+
+/* CUPTI is asked without the lock, so other threads' findings may have come in between. */
+const char *read_resource_id(const struct record *record) {
+    const struct id_table *stories = &record->process->findings;
+    uint64_t handle = field_hex(record->json, "handle");
+    for (size_t i = stories->count; i-- && stories->count - i <= MAX_STORIES_BETWEEN;) {
+        struct finding *story = stories->items[i].record;
+        for (size_t j = 0; j < story->resources.count; j++) {
+            struct resource *resource = &story->resources.items[j];
+            if (resource->handle == handle) {
+                resource->cupti_id = field_number(record->json, "cupti_id");
+                resource->cupti_source = intern("cupti");
+                return NULL;
+            }
+        }
+    }
     return NULL;
 }
 

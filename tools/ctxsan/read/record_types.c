@@ -17,6 +17,7 @@ static const struct record_type basic_types[] = {
     {"repeat", read_repeat},
     {"finding", read_finding},
     {"failed", read_failed},
+    {"resource_id", read_resource_id},
     {"thread", read_thread},
     {"module", read_module},
     {"reset", read_reset},

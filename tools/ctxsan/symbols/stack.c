@@ -76,7 +76,7 @@ struct stack *stacks_share(struct stacks *stacks, struct location **locations, s
 }
 
 /* By line where there is one: a compiler may copy a call, and hosts may differ in their paths. */
-static uint64_t hash_frame(uint64_t hash, const struct frame *frame) {
+uint64_t frame_hash(uint64_t hash, const struct frame *frame) {
     if (frame->line)
         return hash_number(hash_text(hash_text(hash, frame->function), path_base(frame->file)),
                            (uint64_t)frame->line);
@@ -99,12 +99,12 @@ const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack) {
         }
         for (const struct frame *frame = &location->frame; frame; frame = frame->caller) {
             ARRAY_ADD(stack->entries, (struct stack_entry){frame, frame->origin, VIEW_FOLDED});
-            stack->hash = hash_frame(stack->hash, frame);
+            stack->hash = frame_hash(stack->hash, frame);
         }
     }
     stack_choose_frames(stack);
-    stack->site_hash = hash_frame(HASH_START, stack->site);
-    stack->user_hash = hash_frame(HASH_START, stack->user_frame);
-    stack->place_hash = hash_frame(stack->site_hash, stack->user_frame);
+    stack->site_hash = frame_hash(HASH_START, stack->site);
+    stack->user_hash = frame_hash(HASH_START, stack->user_frame);
+    stack->place_hash = frame_hash(stack->site_hash, stack->user_frame);
     return stack;
 }

@@ -22,8 +22,8 @@ struct stack {
     const struct frame *site;          /* the first caller outside the runtime and bindings */
     const struct frame *user_frame;    /* the user's own innermost frame, or else the site */
     const struct frame *family_frame;  /* what fingerprints take for the user's frame */
-    const char *api_call;  /* of the runtime or an NVIDIA library, that led to the driver; or NULL */
-    const char *kernel;    /* the user's own, if this is its launch by <<<...>>> */
+    const char *api_call; /* of the runtime or an NVIDIA library, that led to the driver; or NULL */
+    const char *kernel;   /* the user's own, if this is its launch by <<<...>>> */
     enum origin caller_origin; /* of the code that called the runtime or the driver */
     bool has_user_frame;
     bool foreign_clean_up; /* an exit handler of NVIDIA's made the call */
@@ -54,9 +54,13 @@ struct stack *stacks_share(struct stacks *stacks, struct location **locations, s
 /* Fills in the first group of fields. A NULL stack gives an empty one. */
 const struct stack *stack_resolve(struct stacks *stacks, struct stack *stack);
 
+/* Adds a frame to a hash. Frames at one line are equal. */
+uint64_t frame_hash(uint64_t hash, const struct frame *frame);
+
 /* The rest is for the files of this folder. */
 
-/* Origins are judged in two steps. Fingerprints rest on the first, which therefore never changes. */
+/* Origins are judged in two steps. Fingerprints rest on the first, which therefore never changes.
+ */
 void stack_judge_origins(struct stack *stack);
 void stack_refine_origins(struct stack *stack);
 
