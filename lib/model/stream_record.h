@@ -1,7 +1,7 @@
-/* What a thread keeps of stream captures and host functions. */
+/* What a thread keeps of stream captures, host functions and imported memory. */
 #pragma once
 
-#include <stdint.h>
+#include "lib/model/word_map.h"
 
 /* As CUstreamCaptureMode. */
 enum capture_mode {
@@ -19,4 +19,6 @@ struct thread_streams {
     struct capture *ended;           /* by a call that failed, until that is explained */
     const struct callback *callback; /* the host function that the driver is running on it */
     uintptr_t node_parameters[NODE_PARAMETER_WORDS]; /* a copy, while the driver reads it */
+    struct word_map layouts; /* of the kernels that it launched while memory was imported */
+    uint64_t layouts_salt;   /* changes when a kernel's handle may have been reused */
 };

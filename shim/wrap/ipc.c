@@ -6,6 +6,13 @@
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
 #include "shim/wrap/follow.h"
+#include "shim/wrap/history.h"
+#include "shim/wrap/launch_arguments.h"
+
+/* A larger parameter may have unused parts that hold stale pointers. */
+enum {
+    MAX_SEARCHED_PARAMETER = 64
+};
 
 static stack_entry stack_of(const struct wrapped_call *wrapped) {
     return call_site_of(wrapped->thread, wrapped->call, wrapped->caller, UNWIND_OFTEN);
@@ -44,6 +51,48 @@ static void use(const struct wrapped_call *wrapped, bool is_event, uintptr_t han
         share_use(&model, share, &used);
     }
     guard_end_locked(&guard);
+}
+
+/* NULL if it is not known. Lock-free for a kernel that the thread has launched before. */
+static const struct parameter_layout *layout_of(struct thread *thread, struct launches *launches,
+                                                uintptr_t function) {
+    struct thread_streams *own = &thread->streams;
+    uint64_t salt = hash_mix(RELAXED_LOAD(model.epoch), RELAXED_LOAD(launches->unloads));
+    const struct parameter_layout *layout =
+        salt == own->layouts_salt ? word_map_record(&own->layouts, function) : NULL;
+    struct guard guard;
+    const char *name;
+    if (layout || !guard_begin(&guard))
+        return layout;
+    launch_describe_kernel(launches, function, &name, &layout);
+    lock();
+    if (salt != own->layouts_salt)
+        word_map_free(&own->layouts);
+    own->layouts_salt = salt;
+    struct word_entry *entry = word_map_add(&own->layouts, function);
+    if (entry)
+        entry->record = (void *)layout;
+    guard_end_locked(&guard);
+    return layout;
+}
+
+static void use_kernel_arguments(const struct wrapped_call *wrapped) {
+    struct launch launch = launch_of_call(wrapped->entry, wrapped->arguments);
+    struct launches *launches = model.launches ? model.launches : history_start();
+    if (!launches || !launch.parameters || !launch.function)
+        return;
+    const struct parameter_layout *layout = layout_of(wrapped->thread, launches, launch.function);
+    for (unsigned i = 0; layout && i < layout->count; i++) {
+        const char *bytes = launch.parameters[i];
+        size_t size = layout->parameters[i].size;
+        for (size_t at = 0;
+             bytes && size <= MAX_SEARCHED_PARAMETER && at + sizeof(uintptr_t) <= size;
+             at += sizeof(uintptr_t)) {
+            uintptr_t word;
+            memcpy(&word, bytes + at, sizeof word);
+            use(wrapped, false, word);
+        }
+    }
 }
 
 static void use_inputs(const struct wrapped_call *wrapped) {
@@ -111,6 +160,8 @@ static void finish_end(const struct wrapped_call *wrapped) {
 void ipc_before(struct wrapped_call *wrapped) {
     if (ends_something(wrapped))
         prepare_end(wrapped);
+    else if (wrapped->call->flags & CALL_LAUNCHES)
+        use_kernel_arguments(wrapped);
     else if (wrapped->call->flags & (CALL_RUNS | CALL_ORDERS | CALL_WAITS))
         use_inputs(wrapped);
 }

@@ -14,6 +14,8 @@ CASE(ipc_opened_after_free, ANY,
 CASE(ipc_freed_while_open_but_unused, ANY, "note ipc-lifetime x1 !recycle_frame @opened")
 CASE(ipc_opened_twice_and_closed_once, ANY,
      "warning ipc-lifetime x1 !recycle_frame @frame_read unprinted")
+CASE(ipc_freed_before_a_kernel_writes_it, ANY,
+     "warning ipc-lifetime x1 !recycle_frame @frame_written unprinted")
 CASE(ipc_used_after_exporter_reset, ANY,
      "warning ipc-lifetime x1 !producer_reset @frame_read unprinted")
 CASE(ipc_opened_after_exporter_was_killed, ANY,

@@ -13,7 +13,7 @@ enum {
 };
 
 static struct line {
-    const char *function;
+    const char *text; /* a function, or with no result a reason */
     CUresult result;
     pid_t thread;
     struct timespec time;
@@ -27,18 +27,26 @@ static struct setting {
 
 void driver_log(const char *function, CUresult result) {
     struct line *line = &lines[line_count++ % MAX_LINES];
-    *line = (struct line){.function = function, .result = result, .thread = gettid()};
+    *line = (struct line){.text = function, .result = result, .thread = gettid()};
     clock_gettime(CLOCK_REALTIME, &line->time);
+}
+
+CUresult driver_fail_because(CUresult result, const char *reason) {
+    driver_log(reason, CUDA_SUCCESS);
+    return driver_fail(result);
 }
 
 static size_t print_line(char *to, size_t room, const struct line *line) {
     const char *name = NULL;
+    char returning[96] = "";
     long seconds = line->time.tv_sec;
     cuGetErrorName(line->result, &name);
-    return (size_t)snprintf(
-        to, room, "[%02ld:%02ld:%02ld.%03ld][%d][CUDA][E] Returning %d (%s) from %s\n",
-        seconds / 3600 % 24, seconds / 60 % 60, seconds % 60, line->time.tv_nsec / 1000000,
-        line->thread, line->result, name ? name : "CUDA_ERROR_UNKNOWN", line->function);
+    if (line->result != CUDA_SUCCESS)
+        snprintf(returning, sizeof returning, "Returning %d (%s) from ", line->result,
+                 name ? name : "CUDA_ERROR_UNKNOWN");
+    return (size_t)snprintf(to, room, "[%02ld:%02ld:%02ld.%03ld][%d][CUDA][E] %s%s\n",
+                            seconds / 3600 % 24, seconds / 60 % 60, seconds % 60,
+                            line->time.tv_nsec / 1000000, line->thread, returning, line->text);
 }
 
 CUresult cuLogsCurrent(unsigned *iterator, unsigned flags) {

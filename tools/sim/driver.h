@@ -60,6 +60,8 @@ uint64_t driver_now(void);
 /* Returns `result`, which the driver's log gets when the function that holds the lock ends. */
 CUresult driver_fail(CUresult result);
 void driver_log(const char *function, CUresult result);
+/* Logs why the call is about to fail. `reason` is a literal. */
+CUresult driver_fail_because(CUresult result, const char *reason);
 
 CUresult fault_seen(void);
 bool in_host_function(void);

@@ -3,7 +3,9 @@
 #include "tools/sim/work.h"
 
 enum {
-    DEFAULT_SHARED_LIMIT = 48 << 10
+    DEFAULT_SHARED_LIMIT = 48 << 10,
+    MAX_BLOCK_SIDE = 1024,
+    MAX_BLOCK_DEPTH = 64
 };
 
 /* What was set on a kernel's function in this context goes before what was set on the kernel. */
@@ -34,11 +36,20 @@ static CUresult launch(CUfunction function, CUstream stream, unsigned shared_byt
     return work_submit(&queue, &work);
 }
 
+static CUresult check_block(unsigned x, unsigned y, unsigned z) {
+    REQUIRE(x && y && z);
+    if (x > MAX_BLOCK_SIDE || y > MAX_BLOCK_SIDE || z > MAX_BLOCK_DEPTH)
+        return driver_fail_because(CUDA_ERROR_INVALID_VALUE,
+                                   "One or more of block dimensions exceeds its limit");
+    return CUDA_SUCCESS;
+}
+
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
                         unsigned block_x, unsigned block_y, unsigned block_z, unsigned shared_bytes,
                         CUstream stream, void **arguments, void **extra) {
     ENTER_WORK();
-    REQUIRE(grid_x && grid_y && grid_z && block_x && block_y && block_z);
+    REQUIRE(grid_x && grid_y && grid_z);
+    TRY(check_block(block_x, block_y, block_z));
     return launch(function, stream, shared_bytes, arguments, extra);
 }
 
@@ -47,7 +58,8 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
                                    unsigned block_z, unsigned shared_bytes, CUstream stream,
                                    void **arguments) {
     ENTER_WORK();
-    REQUIRE(grid_x && grid_y && grid_z && block_x && block_y && block_z);
+    REQUIRE(grid_x && grid_y && grid_z);
+    TRY(check_block(block_x, block_y, block_z));
     return launch(function, stream, shared_bytes, arguments, NULL);
 }
 RESOLVES(cuLaunchCooperativeKernel, , 9000);

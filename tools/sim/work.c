@@ -40,6 +40,8 @@ CUresult work_submit(const struct queue *queue, const struct work *work) {
     if (capture_holds(queue->stream))
         return capture_add(queue->stream, work);
     bool on_host = work->host_function || work->callback;
+    if (fault.result && queue_done(queue).time >= fault.time) /* the GPU never gets to it */
+        return CUDA_SUCCESS;
     CUresult result = work->run ? work->run(work, queue->context) : CUDA_SUCCESS;
     if (result == CUDA_SUCCESS && !work->nanoseconds && !on_host)
         return CUDA_SUCCESS;
