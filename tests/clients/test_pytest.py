@@ -201,11 +201,19 @@ class PytestBlame(Suite):
                     gpu.destroy_twice()
                     os._exit(0)
                 os.wait()
+            def test_first_to_use_cuda(): gpu.work()
+            def test_fork_too_late():
+                if not os.fork():
+                    gpu.cuda.cuMemAlloc_v2(ctypes.byref(ctypes.c_void_p()), 1)
+                    os._exit(0)
+                os.wait()
             def test_never_run(): pass
         """)
-        self.pytest("--maxfail=2", status=1)
-        self.assert_blamed(test_child="context-leak", test_fork="double-destroy")
-        self.assert_totals("2 failed, 1 passed")
+        self.pytest("--maxfail=3", status=1)
+        self.assert_blamed(
+            test_child="context-leak", test_fork="double-destroy", test_fork_too_late="use-after-fork"
+        )
+        self.assert_totals("3 failed, 2 passed")
 
     def test_launches_of_two_tests_blame_neither(self):
         self.write("""
@@ -280,10 +288,15 @@ class PytestSettings(Suite):
 
     def test_bad_settings_stop_it_before_any_test(self):
         self.write(self.FAULTY)
-        for flag in ["fail-on=loud", "baseline=absent.json", "checks=no-such=off"]:
+        for flag in ["fail-on=loud", "baseline=absent.json", "checks=no-such=off", "dir=gpu.py/in"]:
             self.pytest(f"--ctxsan-{flag}", status=4)
-            self.assertRegex(self.stderr, "loud|absent.json|no-such")
+            self.assertRegex(self.stderr, "loud|absent.json|no-such|gpu.py/in")
         self.assertEqual(os.listdir(self.temporary), [])
+
+    def test_a_run_whose_logs_were_deleted_does_not_pass(self):
+        self.write("def test_tidy(): gpu.work(), os.system('rm -r $CTXSAN_DIR')")
+        self.pytest(status=1)
+        self.assertIn("were deleted while the tests ran", self.output)
 
     def test_a_run_that_lost_records_does_not_pass(self):
         self.write("""

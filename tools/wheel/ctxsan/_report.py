@@ -117,7 +117,7 @@ class Report:
             findings=tuple(_finding(each) for each in raw["findings"] if each.get("new", True)),
             excused=tuple(map(_finding, known + raw["suppressed"])),
             processes=tuple(_process(raw, each) for each in raw["processes"]),
-            complete=not answer.status or not raw["processes"],
+            complete=not (answer.status and (raw["processes"] or raw["coverage"]["unlogged"])),
             caveats=(*(each["message"] for each in raw["caveats"]), *answer.complaint.splitlines()),
         )
 

@@ -173,6 +173,9 @@ def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
         began = [owners[id(e)] for e in finding.events if e.call.startswith("cuStreamBeginCapture")]
         if began and began[0] and began[0].trial.left_capturing:
             charge.culprit, charge.harm = began[0], LEFT_CAPTURING
+    elif finding.check == "use-after-fork":  # some test had to be the first to use CUDA
+        forked = [owners[id(event)] for event in finding.events if event.call == "fork"]
+        charge.culprit = forked[0] if forked else charge.culprit
     elif finding.cause and _is_reset(finding.cause) and finding.severity != "note":
         charge.harm = RESET
     return charge

@@ -152,6 +152,10 @@ def _environment(settings: Settings, scratch: str) -> dict[str, str]:
 
 def _check_settings(settings: Settings, folder: str) -> None:
     """`ctxsan run` refuses a bad setting or file, so let it run a program that does nothing."""
+    try:
+        os.makedirs(folder, exist_ok=True)
+    except OSError as error:
+        raise pytest.UsageError(f"ctxsan: cannot make {folder}: {error.strerror}") from None
     program = [_command.COMMAND, "--version"]
     answer = _command.ask("run", f"--dir={folder}", *settings.report_flags(), "--", *program)
     if answer.status == _command.BAD_INPUT:

@@ -98,7 +98,9 @@ class Verdict:
             os._exit(0)
 
     def _read(self) -> Report:
-        _shim.flush()
+        own = _shim.flush()
+        if (own and not os.path.exists(own)) or (self._channel and not os.path.isdir(self._folder)):
+            raise ctxsan.Error(f"the logs in {self._folder} were deleted while the tests ran")
         if not os.path.isdir(self._folder) or not os.listdir(self._folder):
             return Report()
         return Report.read(*self._settings.report_flags(), f"--run={self._run}", self._folder)
@@ -133,7 +135,7 @@ class Verdict:
         for charge in judgement.charges:
             self._mark_victims(charge)
             if charge.victims or not charge.excused:
-                first, *rest = wording.summary(charge, self._config.option.verbose > 0)
+                first, *rest = wording.summary(charge, self._config.getoption("verbose", 0) > 0)
                 self._say(first, "red" if charge.fails else "yellow")
                 self._lines += [(line, "") for line in rest]
         self._add_notes(judgement)
