@@ -1,16 +1,20 @@
 """The garbage collector finds an old object in the middle of a capture, and its destructor frees memory."""
+import ctypes
 import gc
 
 import torch
 
+driver = ctypes.CDLL("libcuda.so.1")
+
 
 class Workspace:
     def __init__(self):
-        self.memory = torch.ones(1 << 24, device="cuda")
+        self.address = ctypes.c_uint64()
         self.cycle = self
+        assert driver.cuMemAlloc_v2(ctypes.byref(self.address), ctypes.c_size_t(1 << 24)) == 0
 
     def __del__(self):
-        torch.cuda.synchronize()  # @broke
+        driver.cuMemFree_v2(self.address)  # @broke
 
 
 gc.disable()
@@ -19,4 +23,4 @@ old = Workspace()
 with torch.cuda.graph(torch.cuda.CUDAGraph()):  # @began
     del old
     gc.collect()  # @collected
-    y = x * 2
+    y = x * 2  # @noticed
