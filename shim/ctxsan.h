@@ -43,6 +43,7 @@ static __inline__ void *ctxsan_find_(void **kept, const char *name) {
     return found == kept ? NULL : found;
 }
 
+/* NOLINTBEGIN(bugprone-macro-parentheses): the last two arguments are statements */
 #define CTXSAN_FUNCTION_(type, name, parameters, call, otherwise) \
     static __inline__ type name parameters {                      \
         static void *kept;                                        \
@@ -61,6 +62,8 @@ static __inline__ void *ctxsan_find_(void **kept, const char *name) {
     static inline type name parameters {                          \
         otherwise;                                                \
     }
+
+/* NOLINTEND(bugprone-macro-parentheses) */
 
 #endif
 

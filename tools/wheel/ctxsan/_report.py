@@ -104,7 +104,8 @@ class Report:
     @staticmethod
     def read(*arguments: str) -> Report:
         """What `ctxsan report` says, given these logs and flags. No finding spans two labels."""
-        answer = _command.ask("report", "--format=json", "--by-label", "--fail-on=never", *arguments)
+        flags = ["--format=json", "--by-label", "--fail-on=never"]
+        answer = _command.ask("report", *flags, *arguments)
         if answer.status == _command.NOT_ALL_SEEN and not answer.out:
             return Report()
         try:

@@ -146,7 +146,9 @@ def _is_reset(event: Event) -> bool:
     return event.call.startswith("cuDevicePrimaryCtxReset")
 
 
-def _judge_kill(charge: Charge, finding: Finding, owners: dict[int, Owner | None], waited: bool) -> None:
+def _judge_kill(
+    charge: Charge, finding: Finding, owners: dict[int, Owner | None], waited: bool
+) -> None:
     causes = [event for event in finding.events if event.role == "cause"]
     launches = [owners[id(e)] for e in causes or finding.events if causes or e.raw.get("suspect")]
     resets = _in_order(owners[id(event)] for event in finding.events if _is_reset(event))

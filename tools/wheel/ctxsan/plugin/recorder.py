@@ -110,7 +110,7 @@ class Recorder:
             self._wait()
 
     def _wait(self) -> None:
-        """So that a kernel's fault is noticed where it was launched, and no launch stays suspect."""
+        """So that a kernel's fault is noticed in its own test, and no launch stays suspect."""
         if self._waiting and _shim.synchronize():
             self._waiting = False  # the error lasts, and more failed calls would tell nothing
 
@@ -128,7 +128,7 @@ class Recorder:
             yield
 
     def _expect(self, stack: contextlib.ExitStack, checks: list[str]) -> str:
-        """Keeps an expected fault from stopping the process. Returns what is wrong with `checks`."""
+        """Keeps an expected fault from stopping the process. Returns a complaint, if any."""
         if not checks or not all(re.fullmatch(r"[a-z-]+", check) for check in checks):
             return 'it takes the names of checks, as in ctxsan_expect("no-context")'
         try:

@@ -11,12 +11,12 @@ import pytest
 LEVELS = ("note", "warning", "error", "never")
 
 _VALUES = {
-    "fail_on": ("LEVEL", "fail a test from this severity up: note, warning (default), error, never"),
+    "fail_on": ("LEVEL", "fail from this severity up: note, warning (default), error, never"),
     "checks": ("LIST", "name=off|note|warning|error, comma-separated"),
     "suppressions": ("FILE", "file of check:pattern lines"),
     "baseline": ("FILE", "fail only on findings that this JSON report lacks"),
     "output": ("FILE", "also write the report to FILE: .json (a baseline), .html, .sarif or text"),
-    "dir": ("FOLDER", "keep the logs here (default: a temporary folder, kept if there are findings)"),
+    "dir": ("FOLDER", "keep the logs here (default: a temporary folder)"),
 }
 _SWITCHES = {
     "no_sync": "do not wait for the GPU after each test",
@@ -69,7 +69,8 @@ class Settings:
 
         fail_on = value("fail_on").lower() or "warning"
         if fail_on not in LEVELS:
-            raise pytest.UsageError(f"ctxsan_fail_on is {fail_on!r}; choose from {', '.join(LEVELS)}")
+            choices = ", ".join(LEVELS)
+            raise pytest.UsageError(f"ctxsan_fail_on is {fail_on!r}; choose from {choices}")
         return Settings(
             fail_on=fail_on,
             checks=",".join(value("checks").replace(",", " ").split()),

@@ -31,7 +31,7 @@ def _fault(charge: Charge) -> str:
 def who(charge: Charge) -> str:
     if charge.culprit:
         return _printable(str(charge.culprit))
-    return "a launch that ctxsan cannot pin on one test" if _is_unsolved(charge) else "code outside any test"
+    return "a launch of unknown origin" if _is_unsolved(charge) else "code outside any test"
 
 
 def headline(charge: Charge) -> str:
