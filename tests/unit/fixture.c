@@ -137,6 +137,10 @@ static int count_with(const char *key, const char *value, const cJSON **last) {
     return count;
 }
 
+const cJSON *all_records(void) {
+    return records;
+}
+
 int count_records(const char *type) {
     const cJSON *last;
     return count_with("type", type, &last);

@@ -28,6 +28,7 @@ void retain(struct thread *thread, const char *library, int64_t driver_id);
 void release(struct thread *thread, const char *library);
 
 /* The log's records of one type, or its findings of one check. */
+const cJSON *all_records(void);
 int count_records(const char *type);
 const cJSON *last_record(const char *type);
 int count_findings(const char *check);
