@@ -1,12 +1,17 @@
 #include "lib/checks/failure_checks.h"
 #include "lib/findings/findings.h"
-#include "lib/findings/runtime_frames.h"
 #include "lib/model/call_record.h"
 
-/* As opposed to a cudaFree or cublasDestroy that the program's own destructor called. */
-static bool is_routine(struct model *model, const struct event *event) {
-    char name[FUNCTION_NAME_SIZE];
-    return made_by_nvidia(model, event) && !called_through_api(model, event, name);
+/* NVIDIA's code was called by the C library, as an exit handler is. The viewer, which has the
+ * symbols at hand, also knows a runtime that is linked into the program. */
+static bool is_routine(const struct model *model, const struct event *event) {
+    const struct stack *stack = model_stack(model, event);
+    for (unsigned i = 0; stack && i < stack->count && stack->frames[i]->module; i++) {
+        enum origin origin = stack->frames[i]->module->origin;
+        if (origin != ORIGIN_NVIDIA && origin != ORIGIN_RUNTIME)
+            return i && origin == ORIGIN_SYSTEM;
+    }
+    return false;
 }
 
 void explain_shutdown(struct model *model, const struct failure *failure) {

@@ -7,6 +7,10 @@
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 
+enum {
+    GUARD_DEPTH = 12 /* each frame's name costs a search of a symbol table */
+};
+
 static int device_of(const struct model *model, const struct choice *choice) {
     const struct context *context = context_by_handle(model, choice->handle);
     return context ? context->device : UNKNOWN;
@@ -36,7 +40,8 @@ static bool fell(struct model *model, const struct choice *choice) {
 static bool is_device_guard(struct model *model, const struct stack *stack) {
     static const char *const guards[] = {"ExchangeDevice", "MaybeSetDevice", "CUDAGuard"};
     char name[FUNCTION_NAME_SIZE];
-    for (unsigned i = 0; stack && i < stack->count && !stack->frames[i]->function; i++) {
+    for (unsigned i = 0;
+         stack && i < stack->count && i < GUARD_DEPTH && !stack->frames[i]->function; i++) {
         if (!frame_function(model, stack->frames[i], name))
             continue;
         for (size_t j = 0; j < sizeof guards / sizeof *guards; j++)
@@ -74,20 +79,27 @@ static bool still_holds(struct model *model, const struct choice *choice) {
     return false;
 }
 
+static bool is_of_other_gpu(const struct model *model, const struct choice *choice,
+                            const struct thread *thread) {
+    return device_of(model, choice) > 0 && choice->serial != thread->contexts.serial;
+}
+
 /* Another thread's choice of another GPU: the main thread's if it made one. NULL if there is none,
- * or if anything chose GPU 0. */
+ * or if anything chose GPU 0. The questions that need no symbols come first. */
 static const struct choice *find_other_choice(struct model *model, const struct thread *thread) {
     const struct device_choices *choices = model->contexts.choices;
-    const struct choice *found = NULL, *end = choices->items + choices->count;
-    for (const struct choice *each = choices->items; each < end; each++)
-        if (device_of(model, each) > 0 && each->serial != thread->contexts.serial &&
+    const struct choice *first = choices->items, *end = first + choices->count, *found = NULL;
+    while (first < end && !is_of_other_gpu(model, first, thread))
+        first++;
+    for (const struct choice *each = choices->items; first < end && each < end; each++)
+        if (device_of(model, each) == 0 && !fell(model, each))
+            return NULL;
+    for (const struct choice *each = first; each < end; each++)
+        if (is_of_other_gpu(model, each, thread) &&
             (!found || (each->on_main && !found->on_main)) &&
             (!each->pushed || still_holds(model, each)) &&
             !is_device_guard(model, model_stack(model, &each->event)))
             found = each;
-    for (const struct choice *each = choices->items; found && each < end; each++)
-        if (device_of(model, each) == 0 && !fell(model, each))
-            return NULL;
     return found;
 }
 

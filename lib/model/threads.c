@@ -42,6 +42,7 @@ void thread_retire(struct model *model, struct thread *thread) {
     primary_refs_end_thread(model, thread);
     trace_end(model, thread);
     atomic_store(&thread->depth, 0);
+    word_map_free(&thread->streams.layouts);
     site_cache_free(&thread->sites);
     thread->live = false;
     thread->next_free = model->free_threads;
