@@ -8,6 +8,7 @@
 enum {
     EVENT_CACHE_SLOTS = 1024,
     MAX_DEAD_RESOURCES = 4096, /* or twice as many as one context has had, if that is more */
+    CHECKED_HANDLES = 1024,
     MAX_LOGGED_LOSSES = 256,
     WATCHED_PAGES = 1 << 15,
     ADDRESS_FILTER_SLOTS = 1 << 16
@@ -75,4 +76,5 @@ struct resource_table {
 struct thread_resources {
     struct event_cache *event_cache; /* the model's, once the thread has made or freed an event */
     struct cached_event removed;     /* the event that it is destroying */
+    uintptr_t checked[CHECKED_HANDLES]; /* what it has found out about handles: lib/track/uses.h */
 };

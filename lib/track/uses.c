@@ -27,13 +27,9 @@ void handle_set_checked(struct model *model, struct thread *thread, uintptr_t ha
                         enum checked_for checked_for) {
     if (handle_is_checked(model, thread, handle, checked_for))
         return;
-    if (thread->checked_epoch != RELAXED_LOAD(model->epoch)) {
-        thread->checked_epoch = RELAXED_LOAD(model->epoch);
-        memset(thread->checked, 0, sizeof thread->checked);
-    }
     uintptr_t *slots = handle_cache_slots(thread, handle + checked_for);
     memmove(slots + 1, slots, (CHECKED_WAYS - 1) * sizeof *slots);
-    slots[0] = handle + checked_for;
+    slots[0] = handle_cache_value(model, handle + checked_for);
 }
 
 static bool makes_exec(const struct call *call) {

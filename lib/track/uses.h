@@ -19,20 +19,22 @@ enum {
 };
 
 static inline uintptr_t *handle_cache_slots(struct thread *thread, uintptr_t key) {
-    return &thread->checked[(hash_handle(key) >> 60) * CHECKED_WAYS];
+    size_t set = (hash_handle(key) >> 48) % (CHECKED_HANDLES / CHECKED_WAYS);
+    return &thread->resources.checked[set * CHECKED_WAYS];
 }
 
-_Static_assert(CHECKED_SLOTS == CHECKED_WAYS << (64 - 60),
-               "handle_cache_slots takes the hash's top bits");
+/* What a slot holds has the epoch mixed in, so a new epoch empties the cache at no cost. */
+static inline uintptr_t handle_cache_value(struct model *model, uintptr_t key) {
+    return key ^ RELAXED_LOAD(model->epoch) * 0x9e3779b97f4a7c15ULL;
+}
 
 /* Lock-free. */
 static inline bool handle_is_checked(struct model *model, struct thread *thread, uintptr_t handle,
                                      enum checked_for checked_for) {
-    if (thread->checked_epoch != RELAXED_LOAD(model->epoch))
-        return false;
     const uintptr_t *slots = handle_cache_slots(thread, handle + checked_for);
+    uintptr_t value = handle_cache_value(model, handle + checked_for);
     for (unsigned i = 0; i < CHECKED_WAYS; i++)
-        if (slots[i] == handle + checked_for)
+        if (slots[i] == value)
             return true;
     return false;
 }
@@ -42,7 +44,7 @@ static inline bool handle_is_checked(struct model *model, struct thread *thread,
 static inline bool uses_work_is_clear(struct model *model, struct thread *thread, unsigned flags,
                                       uintptr_t target) {
     bool first_work = (flags & CALL_RUNS) && RELAXED_LOAD(model->idle_contexts);
-    if (!(flags & CALL_WORK) || (target && !first_work))
+    if (!(flags & CALL_WORK) || (!first_work && (target || !RELAXED_LOAD(model->any_dead))))
         return true;
     if (first_work && (flags & CALL_PEER))
         return false;

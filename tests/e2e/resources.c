@@ -75,3 +75,13 @@ Test(resources, unmapped_memory_is_logged_once_and_no_fault) {
     expect_findings(run, "no lost-in-reset");
     EXPECT(run, count_records(run, "unmapped") == 1);
 }
+
+/* Plain allocations do lock, which shows that the count works. */
+Test(resources, hot_calls_take_no_lock, .init = needs_stand_in) {
+    struct run *run = RUN("cases hot_calls_among_many_handles",
+                          .preload_after = target_path("tests/liblocks.so"));
+    expect_text(run, "the calls that lock", run->out,
+                "launches: free\ncopies: free\nrecords: free\nevents: free\nattributes: free\n"
+                "allocations: locked\n");
+    expect_findings(run, "");
+}

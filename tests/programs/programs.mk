@@ -13,7 +13,7 @@ LINK_TEST = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread -ldl 
 LINK_TEST_LIBRARY = $(LINK_TEST) -shared -Wl,-soname,$(@F)
 
 DRIVER_PROGRAMS := $(addprefix $(TEST_BIN)/,scenarios cases hostile sequences lookups)
-TEST_LIBRARIES := $(patsubst %,$(TEST_BIN)/lib%.so,neighbour plugin hook failing profiler interposer)
+TEST_LIBRARIES := $(patsubst %,$(TEST_BIN)/lib%.so,neighbour plugin hook failing profiler interposer locks)
 PLUGINS := $(patsubst %,$(TEST_BIN)/lib%.so,plugin plugin-twin scope-outer)
 
 $(TEST_BIN)/scenarios: $(call program_objects,scenarios/*.c) $(COMMON_PROGRAM_OBJECTS) $(SIM)
