@@ -178,7 +178,8 @@ static bool follows_work(const struct capture *capture, unsigned follower, unsig
 void capture_wait(struct capture *capture, stream_key stream, uintptr_t event,
                   const struct event *wait) {
     unsigned index = index_of(capture, stream);
-    if (index == MAX_CAPTURED_STREAMS) {
+    const struct captured_event *recorded = find_event(capture, event);
+    if (!recorded || index == MAX_CAPTURED_STREAMS) {
         capture->edges_unseen = true;
         return;
     }
@@ -189,10 +190,9 @@ void capture_wait(struct capture *capture, stream_key stream, uintptr_t event,
         waiter->forked = *wait;
         waiter->follows[index] = waiter->forked_at = ++capture->tick;
     }
-    const uint32_t *recorded = find_event(capture, event)->follows;
     for (unsigned i = 0; i < capture->stream_count; i++)
-        if (waiter->follows[i] < recorded[i])
-            waiter->follows[i] = recorded[i];
+        if (waiter->follows[i] < recorded->follows[i])
+            waiter->follows[i] = recorded->follows[i];
 }
 
 bool capture_fork_is_open(const struct capture *capture, unsigned index) {

@@ -2,6 +2,7 @@
  * do here what that PTX does on a GPU, given the same first argument. Any other does nothing. */
 #include "tools/sim/memory.h"
 
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -67,14 +68,15 @@ static const struct behaviour behaviours[] = {
 
 /* A C++ kernel outside any namespace, such as _Z5storePj, counts by its plain name. */
 const struct behaviour *behaviour_of(const char *name) {
-    size_t length = strlen(name);
+    char plain[32];
     if (strncmp(name, "_Z", 2) == 0) {
-        char *plain;
-        length = strtoul(name + 2, &plain, 10);
+        char *start;
+        int length = (int)strtol(name + 2, &start, 10);
+        snprintf(plain, sizeof plain, "%.*s", length, start);
         name = plain;
     }
     for (size_t i = 0; i < sizeof behaviours / sizeof *behaviours; i++)
-        if (strlen(behaviours[i].name) == length && strncmp(behaviours[i].name, name, length) == 0)
+        if (strcmp(behaviours[i].name, name) == 0)
             return &behaviours[i];
     return NULL;
 }

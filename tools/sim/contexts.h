@@ -27,8 +27,8 @@ struct CUctx_st {
     atomic_bool unconverted; /* green, and not yet through cuCtxFromGreenCtx */
 
     /* Under the driver's lock. */
-    enum context_kind kind;
     bool alive;
+    enum context_kind kind;
     CUdevice device;
     unsigned flags;
     unsigned references; /* attachments of a created context, retains of a primary */

@@ -77,6 +77,7 @@ CUresult cuLogsDumpToMemory(unsigned *iterator, char *buffer, size_t *size, unsi
 }
 RESOLVES(cuLogsDumpToMemory, , 12090);
 
+// NOLINTNEXTLINE(readability-non-const-parameter): cuda.h fixes the signature
 CUresult cuCoredumpSetAttributeGlobal(CUcoredumpSettings attribute, void *value, size_t *size) {
     ENTER_LOCKED();
     REQUIRE((unsigned)attribute < MAX_SETTINGS && value && size && *size < SETTING_BYTES);

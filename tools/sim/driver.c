@@ -16,8 +16,8 @@
 static _Atomic CUresult state = CUDA_ERROR_NOT_INITIALIZED;
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static pthread_cond_t changed;
-static __thread CUresult failure;
 static bool journal;
+__thread CUresult driver_failure;
 
 __attribute__((constructor)) static void read_journal_switch(void) {
     journal = getenv("SIM_CUDA_JOURNAL") != NULL;
@@ -42,18 +42,14 @@ CUresult driver_enter(const char *function) {
 
 const char *driver_lock(const char *function) {
     pthread_mutex_lock(&lock);
-    failure = CUDA_SUCCESS;
+    driver_failure = CUDA_SUCCESS;
     return function;
 }
 
 void driver_unlock(const char *const *function) {
-    if (failure != CUDA_SUCCESS)
-        driver_log(*function, failure);
+    if (driver_failure != CUDA_SUCCESS)
+        driver_log(*function, driver_failure);
     pthread_mutex_unlock(&lock);
-}
-
-CUresult driver_fail(CUresult result) {
-    return failure = result;
 }
 
 uint64_t driver_now(void) {

@@ -57,8 +57,14 @@ void driver_sleep(uint64_t deadline);
 void driver_wake(void);
 uint64_t driver_now(void);
 
+extern __thread CUresult driver_failure;
+
 /* Returns `result`, which the driver's log gets when the function that holds the lock ends. */
-CUresult driver_fail(CUresult result);
+static inline CUresult driver_fail(CUresult result) {
+    driver_failure = result;
+    return result;
+}
+
 void driver_log(const char *function, CUresult result);
 /* Logs why the call is about to fail. `reason` is a literal. */
 CUresult driver_fail_because(CUresult result, const char *reason);

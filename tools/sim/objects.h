@@ -49,20 +49,19 @@ struct object {
     bool orphaned; /* it died with its context */
     bool freed;    /* and the real driver would have freed what the handle points to */
     bool detached; /* a stream that has outlived its green context */
-    unsigned id;
+    unsigned id, flags;
     CUcontext owner;       /* NULL: it has no context */
     struct object *parent; /* a function's module, a node's graph */
-    unsigned flags;
-    char *text; /* a module's image, or the name of a kernel or global; from malloc */
-    void *data; /* whatever else its kind needs; from malloc */
+    char *text;            /* a module's image, or the name of a kernel or global; from malloc */
+    void *data;            /* whatever else its kind needs; from malloc */
 
     /* A stream or an event. */
     struct moment done;
     struct capture_place place;
 
     /* A kernel or a function. */
-    const struct behaviour *behaviour;
     int shared_limit;
+    const struct behaviour *behaviour;
 
     char *memory;
     size_t size;
