@@ -5,6 +5,9 @@
 #include "lib/model/contexts.h"
 #include "lib/model/primary_refs.h"
 
+static const char OWNERS_ONLY[] = "only the library that retained the context may release it; "
+                                  "leave out a close() or reset that does it for another";
+
 static const char *holder_name(const struct model *model, const struct event *event) {
     return library_name(primary_refs_holder(model, event));
 }
@@ -27,9 +30,7 @@ static void tell_theft(struct finding *finding, const struct lifecycle_call *cal
     finding_detail(finding, "the reference that was taken away");
     if (!is_reset(theft))
         finding_add_event(finding, "reset", &device->last_reset, device->primary);
-    finding_close(finding,
-                  "let only the library that retained the context release it; leave out the call "
-                  "that closes or resets it",
+    finding_close(finding, OWNERS_ONLY,
                   "%s took away %s's reference to GPU %d's primary context, so %s's own release "
                   "failed with %s",
                   holder_name(model, theft), library_name(own->holder), call->device,
@@ -77,16 +78,19 @@ void report_unearned_release(struct model *model, const struct lifecycle_call *c
     finding_add_event(&finding, "released", &call->event, device->primary);
     if (primary_refs_holder(model, &device->last_release) == holder)
         finding_add_event(&finding, "released earlier", &device->last_release, device->primary);
-    if (other)
+    if (other) {
         finding_add_event(&finding, "retained", &other->taken, device->primary);
-    else
+        finding_detail(&finding, "%s took this reference, and has not released it",
+                       library_name(other->holder));
+    } else {
         finding_add_created(&finding, device->primary);
-    const char *help = "release only the references that this library retained";
+    }
+    const char *help = OWNERS_ONLY;
     if (ends)
         finding_close(&finding, help,
-                      "%s held no reference, yet its release ended GPU %d's primary context "
-                      "under %s",
-                      library_name(holder), call->device, library_name(other->holder));
+                      "%s held no reference, yet released one: it took away %s's, the last, and so "
+                      "ended GPU %d's primary context",
+                      library_name(holder), library_name(other->holder), call->device);
     else if (other)
         finding_close(&finding, help,
                       "%s released GPU %d's primary context more often than it retained it, and so "

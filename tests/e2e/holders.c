@@ -54,3 +54,9 @@ Test(holders, sharing_a_green_context_follows_the_drivers_version, .init = needs
     expect_findings(RUN("cases green_context_on_two_threads", .env = {"SIM_CUDA_VERSION=13050"}),
                     "no green-shared");
 }
+
+Test(holders, a_release_that_ends_the_primary_names_the_owner, .init = needs_stand_in) {
+    struct run *run = RUN("cases library_ends_primary_it_never_took");
+    EXPECT(run,
+           strstr(text_of(finding_of(run, "over-release"), "message"), "it took away cases's"));
+}
