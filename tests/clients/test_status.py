@@ -3,6 +3,7 @@
 import json
 import os
 import random
+import re
 import signal
 import struct
 import subprocess
@@ -342,9 +343,9 @@ class StatusFile(StatusCase):
         self.until_waiting()
         self.end(job)
         path = self.status_file()
-        # Reading the interpreter's debug info would take most of each round.
+        # With the true build IDs, reading debug info would take most of each round.
         for file in self.logs.iterdir():
-            file.write_bytes(file.read_bytes().replace(b"/lib", b"/nil").replace(b"/bin/", b"/nil/"))
+            file.write_bytes(re.sub(rb"[0-9a-f]{40}", b"0" * 40, file.read_bytes()))
         whole = path.read_bytes()
         found = list(blocks(whole))
         chance = random.Random(1)
