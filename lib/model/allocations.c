@@ -2,13 +2,9 @@
 
 #include "lib/model/pools.h"
 
-#include <stddef.h>
-
-/* The words of an entry. The first is a holder's key for an allocation, else a `struct physical`.
- */
+/* The words of an entry, after its record: an allocation's holder, or else a `struct physical`. */
 enum {
-    WHOSE,
-    SIZE,
+    SIZE = 1,
     REFERENCES = SIZE, /* of a handle */
     MOMENT
 };
@@ -19,31 +15,26 @@ struct physical {
     uint64_t uses; /* handles and mappings */
 };
 
-static _Atomic uint64_t moments;
-
-uint64_t allocations_moment(void) {
-    return RELAXED_LOAD(moments);
-}
-
 static uint64_t next_moment(void) {
-    uint64_t moment = RELAXED_LOAD(moments) + 1;
-    RELAXED_STORE(moments, moment);
+    uint64_t moment = RELAXED_LOAD(holdings_moment) + 1;
+    RELAXED_STORE(holdings_moment, moment);
     return moment;
 }
 
-static bool has_no_holder(const struct word_map *allocations, const struct word_entry *entry) {
-    const struct holdings *holdings =
-        (const void *)((const char *)allocations - offsetof(struct holdings, allocations));
-    return !word_map_find(&holdings->holders, entry->words[WHOSE]);
+/* A holder's record is reused, but never freed. */
+static bool has_no_holder(const struct word_entry *entry) {
+    const struct holder *holder = entry->record;
+    return !holder || !holder->key || entry->words[MOMENT] <= holder->birth;
 }
 
 static void give_back(struct holdings *holdings, const struct word_entry *entry, int64_t time) {
-    struct holder *holder = word_map_record(&holdings->holders, entry->words[WHOSE]);
-    if (!holder)
+    struct holder *holder = entry->record;
+    if (has_no_holder(entry))
         return;
-    holder_change(holdings, holder, -(int64_t)entry->words[SIZE], -1, time);
     if (holder->pool)
-        pool_give(holdings, holder->pool, (int64_t)entry->words[SIZE], time);
+        pool_give(holdings, holder, (int64_t)entry->words[SIZE], time);
+    else
+        holder_change(holdings, holder, -(int64_t)entry->words[SIZE], -1, time);
 }
 
 void allocation_add(struct model *model, uintptr_t address, const struct taking *taking) {
@@ -55,14 +46,15 @@ void allocation_add(struct model *model, uintptr_t address, const struct taking 
     struct word_entry *entry = word_map_add(&holdings->allocations, address);
     if (!entry)
         return;
-    if (entry->words[WHOSE])
+    if (entry->record)
         give_back(holdings, entry, taking->time);
-    entry->words[WHOSE] = holder->key;
+    entry->record = holder;
     entry->words[SIZE] = (uint64_t)taking->size;
     entry->words[MOMENT] = next_moment();
-    if (taking->pool)
-        pool_take(holdings, taking->pool, taking->size, taking->time);
-    holder_change(holdings, holder, taking->size, 1, taking->time);
+    if (holder->pool)
+        pool_take(holdings, holder, taking->size, taking->time);
+    else
+        holder_change(holdings, holder, taking->size, 1, taking->time);
 }
 
 void allocation_remove(struct model *model, uintptr_t address, uint64_t moment, int64_t time) {

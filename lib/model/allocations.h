@@ -2,13 +2,11 @@
  * marked.
  *
  * A free is recorded after the driver's, when another thread may already have been given the same
- * address. So it names the `moment` before it began, and leaves anything newer alone; and a new
- * allocation ends whatever had its address. */
+ * address. So it names the `holdings_moment` before it began, and leaves anything newer alone; and
+ * a new allocation ends whatever had its address. */
 #pragma once
 
 #include "lib/model/holdings.h"
-
-uint64_t allocations_moment(void); /* lock-free */
 
 void allocation_add(struct model *model, uintptr_t address, const struct taking *taking);
 void allocation_remove(struct model *model, uintptr_t address, uint64_t moment, int64_t time);

@@ -1,10 +1,13 @@
 #include "lib/model/holdings.h"
 
+#include "lib/log/labels.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/status.h"
 
 _Static_assert(STACK_BITS <= 20 && PLACE_COUNT <= 1 << 8 && MEMORY_KIND_COUNT <= 1 << 3,
                "a holder's key has room for these");
+
+_Atomic uint64_t holdings_moment;
 
 struct holdings *holdings_of(struct model *model) {
     if (!model->holdings)
@@ -63,7 +66,8 @@ static void publish(struct model *model, struct holder *holder, const struct tak
     block_end(&now->block);
 }
 
-static struct holder *add_holder(struct model *model, const struct taking *taking) {
+static __attribute__((noinline)) struct holder *add_holder(struct model *model,
+                                                           const struct taking *taking) {
     struct holdings *holdings = model->holdings;
     struct place **place = &holdings->places[taking->place];
     if (!*place && !(*place = place_new(model, taking->place)))
@@ -78,6 +82,7 @@ static struct holder *add_holder(struct model *model, const struct taking *takin
         return NULL;
     }
     *holder = (struct holder){.key = entry->key,
+                              .birth = RELAXED_LOAD(holdings_moment),
                               .now = holder->now,
                               .place = *place,
                               .pool = taking->pool,
@@ -93,9 +98,13 @@ static struct holder *add_holder(struct model *model, const struct taking *takin
 struct holder *holder_for(struct model *model, const struct taking *taking) {
     if (!holdings_of(model) || taking->place >= PLACE_COUNT)
         return NULL;
-    struct holder *holder = word_map_record(&model->holdings->holders, key_of(taking));
+    uint64_t key = key_of(taking);
+    struct holder *holder = model->holdings->latest;
+    if (!holder || holder->key != key)
+        holder = word_map_record(&model->holdings->holders, key);
     if (!holder && !(holder = add_holder(model, taking)))
         return NULL;
+    model->holdings->latest = holder;
     const struct thread *thread = taking->thread;
     if (thread && !holder->now->count &&
         (holder->event.who.tid != thread->who.tid ||
@@ -106,16 +115,27 @@ struct holder *holder_for(struct model *model, const struct taking *taking) {
     return holder;
 }
 
-void holder_change(struct holdings *holdings, struct holder *holder, int64_t bytes, int count,
-                   int64_t time) {
+static inline void count_change(struct holder *holder, int64_t bytes, int count) {
     struct status_holder *now = holder->now;
-    struct place *place = holder->place;
+    int64_t peak = holder->place->now->peak;
     block_begin(&now->block);
-    now->at_peak = holder_at_peak(now, place->now->peak);
-    now->noted_peak = place->now->peak;
+    now->at_peak = holder_at_peak(now, peak);
+    now->noted_peak = peak;
     now->bytes += bytes;
     now->count += count;
     block_end(&now->block);
+}
+
+void holder_move(struct holder *from, struct holder *to, int64_t bytes, int64_t time) {
+    count_change(from, -bytes, from->pool ? -1 : 0);
+    count_change(to, bytes, to->pool ? 1 : 0);
+    place_move(to->place, from->series, to->series, bytes, time);
+}
+
+void holder_change(struct holdings *holdings, struct holder *holder, int64_t bytes, int count,
+                   int64_t time) {
+    struct place *place = holder->place;
+    count_change(holder, bytes, count);
     if (!bytes || !place_change(place, holder->series, bytes, time))
         return;
     for (struct holder *ended; (ended = place->ended);) {
@@ -134,6 +154,7 @@ void holdings_end_owner(struct holdings *holdings, uint32_t owner, int64_t time)
     LL_FOREACH_SAFE (first, holder, next) {
         holder_change(holdings, holder, -holder->now->bytes, (int)-holder->now->count, time);
         word_map_remove(&holdings->holders, word_map_find(&holdings->holders, holder->key));
+        holder->key = 0;
         if (holder->now->at_peak)
             LL_PREPEND(holder->place->ended, holder);
         else
@@ -144,6 +165,12 @@ void holdings_end_owner(struct holdings *holdings, uint32_t owner, int64_t time)
 void holdings_end_context(struct model *model, struct context *context) {
     if (model->holdings)
         holdings_end_owner(model->holdings, context->id, model->host.now());
+}
+
+void holdings_keep_labels(struct model *model) {
+    if (model->holdings)
+        FOR_EACH_WORD (&model->holdings->holders, entry)
+            label_keep(((const struct holder *)entry->record)->event.label);
 }
 
 int64_t holdings_of_context(const struct model *model, uint32_t id) {

@@ -24,7 +24,8 @@ struct taking {
 };
 
 struct holder {
-    uint64_t key;
+    uint64_t key;   /* 0 once it has ended */
+    uint64_t birth; /* an allocation of an earlier moment was made under an earlier key */
     struct status_holder *now;
     struct place *place;
     struct pool *pool;
@@ -37,14 +38,18 @@ struct holder {
 struct holdings {
     struct word_map allocations, holders, owners, handles, mappings;
     struct place *places[PLACE_COUNT];
-    struct holder *unused;
+    struct holder *unused, *latest;
     struct pool *pools, *unused_pools;
     uint64_t pool_epoch;
+    _Atomic int64_t pools_quiet_at; /* when all were last asked, unless one has changed since */
     uint32_t last_pool;
 };
 
 /* Above every context's ID. */
 #define FIRST_POOL_OWNER (UINT32_C(1) << 31)
+
+/* Counts allocations. It may be read without the lock. */
+extern _Atomic uint64_t holdings_moment __attribute__((visibility("hidden")));
 
 /* NULL without memory. */
 struct holdings *holdings_of(struct model *model);
@@ -52,10 +57,15 @@ struct holder *holder_for(struct model *model, const struct taking *taking);
 
 void holder_change(struct holdings *holdings, struct holder *holder, int64_t bytes, int count,
                    int64_t time);
+
+/* One allocation, between a pool's spare memory and a holder. */
+void holder_move(struct holder *from, struct holder *to, int64_t bytes, int64_t time);
 void holdings_end_owner(struct holdings *holdings, uint32_t owner, int64_t time);
 
 /* Its memory has ended with it. */
 void holdings_end_context(struct model *model, struct context *context);
+
+void holdings_keep_labels(struct model *model);
 
 /* The bytes of GPU memory that would end with the context. */
 int64_t holdings_of_context(const struct model *model, uint32_t id);

@@ -63,14 +63,17 @@ static void close_span(struct place *place) {
     block_end(&place->plot->block);
 }
 
+static __attribute__((noinline)) void open_span(struct place *place, int64_t time) {
+    if (place->span_end)
+        close_span(place);
+    place->span_end = (time | (place->span_length - 1)) + 1;
+    place->span_high = -1;
+}
+
 bool place_change(struct place *place, unsigned series, int64_t change, int64_t time) {
     struct status_place *now = place->now;
-    if (time >= place->span_end) {
-        if (place->span_end)
-            close_span(place);
-        place->span_end = (time | (place->span_length - 1)) + 1;
-        place->span_high = -1;
-    }
+    if (time >= place->span_end)
+        open_span(place, time);
     block_begin(&now->block);
     now->bytes += change;
     now->open.last.bytes[series] += change;
@@ -87,6 +90,16 @@ bool place_change(struct place *place, unsigned series, int64_t change, int64_t 
     }
     block_end(&now->block);
     return peak;
+}
+
+void place_move(struct place *place, unsigned from, unsigned to, int64_t bytes, int64_t time) {
+    struct status_place *now = place->now;
+    if (time >= place->span_end)
+        place_change(place, to, 0, time);
+    block_begin(&now->block);
+    now->open.last.bytes[from] -= bytes;
+    now->open.last.bytes[to] += bytes;
+    block_end(&now->block);
 }
 
 void place_identify(struct place *place, const unsigned char uuid[UUID_SIZE]) {

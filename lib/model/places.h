@@ -21,4 +21,7 @@ unsigned place_series(struct model *model, struct place *place, const char *libr
 
 /* Returns whether this is a new peak. */
 bool place_change(struct place *place, unsigned series, int64_t change, int64_t time);
+
+/* Within one pool, which leaves the total as it is. */
+void place_move(struct place *place, unsigned from, unsigned to, int64_t bytes, int64_t time);
 void place_identify(struct place *place, const unsigned char uuid[UUID_SIZE]);

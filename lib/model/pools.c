@@ -30,19 +30,30 @@ static void forget(struct holdings *holdings, struct pool *pool, int64_t time) {
     LL_PREPEND(holdings->unused_pools, pool);
 }
 
-/* A pool also grows when its spare memory is in pieces, or belongs to another stream. */
-void pool_take(struct holdings *holdings, struct pool *pool, int64_t size, int64_t time) {
-    int64_t spare = pool->spare->now->bytes;
-    holder_change(holdings, pool->spare, size < spare ? -size : -spare, 0, time);
-    pool->used += size;
+static void count_use(struct holdings *holdings, struct pool *pool, int64_t change) {
+    pool->used += change;
     pool->changed = true;
-    pool->unsure |= size > spare || time != pool->asked_at;
+    RELAXED_STORE(holdings->pools_quiet_at, UNKNOWN);
 }
 
-void pool_give(struct holdings *holdings, struct pool *pool, int64_t size, int64_t time) {
-    pool->used -= size;
-    pool->changed = true;
-    holder_change(holdings, pool->spare, size, 0, time);
+/* A pool also grows when its spare memory is in pieces, or belongs to another stream. */
+void pool_take(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time) {
+    struct pool *pool = holder->pool;
+    int64_t spare = pool->spare->now->bytes;
+    count_use(holdings, pool, size);
+    pool->unsure |= size > spare || time != pool->asked_at;
+    if (size <= spare) {
+        holder_move(pool->spare, holder, size, time);
+        return;
+    }
+    holder_change(holdings, pool->spare, -spare, 0, time);
+    holder_change(holdings, holder, size, 1, time);
+}
+
+void pool_give(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time) {
+    struct pool *pool = holder->pool;
+    count_use(holdings, pool, -size);
+    holder_move(holder, pool->spare, size, time);
     if (!pool->handle && !pool->used)
         forget(holdings, pool, time);
 }

@@ -20,7 +20,9 @@ struct pool {
 struct pool *pool_find(const struct model *model, uintptr_t handle);
 struct pool *pool_add(struct model *model, uintptr_t handle, unsigned place); /* or NULL */
 
-void pool_take(struct holdings *holdings, struct pool *pool, int64_t size, int64_t time);
-void pool_give(struct holdings *holdings, struct pool *pool, int64_t size, int64_t time);
+/* An allocation of one of a pool's holders begins, and ends. */
+void pool_take(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time);
+void pool_give(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time);
+
 void pool_set_reserved(struct holdings *holdings, struct pool *pool, int64_t bytes, int64_t time);
 void pool_destroy(struct holdings *holdings, struct pool *pool, int64_t time);

@@ -9,7 +9,7 @@ static size_t home_of(const struct word_map *map, uint64_t key) {
 }
 
 /* The key's slot, or the free one where it belongs. */
-static struct word_entry *slot_of(const struct word_map *map, uint64_t key) {
+static inline struct word_entry *slot_of(const struct word_map *map, uint64_t key) {
     size_t index = home_of(map, key);
     while (map->entries[index].key && map->entries[index].key != key)
         index = (index + 1) & (map->capacity - 1);
@@ -17,10 +17,10 @@ static struct word_entry *slot_of(const struct word_map *map, uint64_t key) {
 }
 
 static bool is_kept(const struct word_map *map, const struct word_entry *entry) {
-    return !map->is_stale || !map->is_stale(map, entry);
+    return !map->is_stale || !map->is_stale(entry);
 }
 
-static bool rebuild(struct word_map *map) {
+static __attribute__((noinline)) bool rebuild(struct word_map *map) {
     struct word_map fresh = {.capacity = LEAST_CAPACITY, .is_stale = map->is_stale};
     FOR_EACH_WORD (map, entry)
         fresh.count += is_kept(map, entry);

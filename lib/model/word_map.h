@@ -18,7 +18,7 @@ struct word_map {
     struct word_entry *entries;
     size_t capacity, count;
     /* May be NULL. Entries that are stale go when the table would otherwise grow. */
-    bool (*is_stale)(const struct word_map *map, const struct word_entry *entry);
+    bool (*is_stale)(const struct word_entry *entry);
 };
 
 /* An entry lasts until the next addition or removal. A new one is zeroed; NULL without memory. */

@@ -11,7 +11,7 @@
 #include "shim/wrap/wrap.h"
 
 void memory_before(struct wrapped_call *wrapped) {
-    wrapped->memo[0] = allocations_moment();
+    wrapped->memo[0] = RELAXED_LOAD(holdings_moment);
     if (wrapped->entry == ENTRY_cuMemPoolDestroy)
         pools_before_destroy(wrapped->arguments[0]);
 }

@@ -25,7 +25,7 @@ static uintptr_t begin_asking(struct pool *pool, int64_t time) {
     return pool->handle;
 }
 
-static void ask(struct pool *pool, uintptr_t handle, int64_t time) {
+static __attribute__((noinline)) void ask(struct pool *pool, uintptr_t handle, int64_t time) {
     struct guard guard;
     bool guarded = guard_begin(&guard);
     int64_t reserved = guarded ? query_pool_reserved(handle) : UNKNOWN;
@@ -57,7 +57,8 @@ static bool is_captured(const struct wrapped_call *wrapped) {
 }
 
 /* Entered and left under the lock, which it lets go of meanwhile. */
-static struct pool *find_route(struct pool_route *route, uint64_t key, uintptr_t address) {
+static __attribute__((noinline)) struct pool *find_route(struct pool_route *route, uint64_t key,
+                                                         uintptr_t address) {
     unlock();
     struct guard guard;
     unsigned place = 0;
@@ -70,7 +71,7 @@ static struct pool *find_route(struct pool_route *route, uint64_t key, uintptr_t
     struct pool *pool = pool_find(&model, handle);
     if (!pool && (!handle || !(pool = pool_add(&model, handle, place))))
         return NULL;
-    RELAXED_STORE(any_pool, true);
+    atomic_store(&any_pool, true);
     *route = (struct pool_route){key, model.holdings->pool_epoch, pool};
     return pool;
 }
@@ -126,15 +127,18 @@ void pools_rerouted(void) {
 }
 
 void pools_may_have_shrunk(bool surely) {
-    if (LIKELY(!RELAXED_LOAD(any_pool)))
+    if (LIKELY(!atomic_load(&any_pool)) || !model.holdings)
+        return;
+    int64_t time = clock_roughly();
+    if (!surely && RELAXED_LOAD(model.holdings->pools_quiet_at) == time)
         return;
     struct pool *pools[MOST_POOLS_ASKED];
     uintptr_t handles[MOST_POOLS_ASKED];
     unsigned count = 0;
-    int64_t time = clock_roughly();
     lock();
-    for (struct pool *pool = model.holdings ? model.holdings->pools : NULL;
-         pool && count < MOST_POOLS_ASKED; pool = pool->next) {
+    RELAXED_STORE(model.holdings->pools_quiet_at, time);
+    for (struct pool *pool = model.holdings->pools; pool && count < MOST_POOLS_ASKED;
+         pool = pool->next) {
         bool spare = pool->spare->now->bytes && (surely || pool->asked_at != time);
         if (!pool->handle || !(pool->changed || spare))
             continue;
