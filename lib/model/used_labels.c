@@ -1,6 +1,7 @@
 #include "lib/model/used_labels.h"
 
 #include "lib/log/labels.h"
+#include "lib/model/holdings.h"
 #include "lib/model/launches.h"
 #include "lib/model/primary_refs.h"
 #include "lib/model/shadow_stack.h"
@@ -57,6 +58,7 @@ void model_keep_labels(struct model *model) {
         label_keep(each->split.event.label);
     }
     launches_keep_labels(model);
+    holdings_keep_labels(model);
     keep_references(&model->contexts);
     keep_setup(&model->contexts);
     for (const struct resource *each = model->resources.by_handle; each; each = each->hh.next)
