@@ -11,26 +11,29 @@ pytest imports this file in every run, so the rest is imported only once the fla
 
 from __future__ import annotations
 
-from collections.abc import Generator
+import os
+import shlex
 
 import pytest
 
 from ctxsan.plugin import settings
 
 
-def pytest_addoption(parser: pytest.Parser) -> None:
+def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginManager) -> None:
     settings.add_options(parser)
-
-
-# Outside pytest's own wrapper, which starts to capture output.
-@pytest.hookimpl(hookwrapper=True, tryfirst=True)
-def pytest_load_initial_conftests(early_config: pytest.Config) -> Generator[None, None, None]:
-    options = early_config.known_args_namespace
-    if getattr(options, "ctxsan", False) and not options.help and not options.version:
+    # This is the earliest hook. Whatever pytest imports before it starts again is imported twice.
+    config = pluginmanager.get_plugin("pytestconfig")
+    if not isinstance(config, pytest.Config) or pluginmanager.has_plugin("capturemanager"):
+        return  # a conftest.py has named the plug-in, which is too late
+    arguments = [
+        *config.getini("addopts"),
+        *shlex.split(os.environ.get("PYTEST_ADDOPTS", "")),
+        *map(str, config.invocation_params.args),
+    ]
+    if "--ctxsan" in arguments:
         from ctxsan.plugin import supervisor
 
-        supervisor.arrange(early_config)
-    yield
+        supervisor.arrange(config, parser.parse_known_args(arguments))
 
 
 @pytest.hookimpl(trylast=True)  # after junitxml's

@@ -11,6 +11,7 @@ has exited, which its parent sees. Over a socket:
 
 from __future__ import annotations
 
+import argparse
 import contextlib
 import ctypes
 import gc
@@ -87,13 +88,13 @@ class Channel:
 CHANNEL = pytest.StashKey[Channel]()
 
 
-def arrange(config: pytest.Config) -> None:
+def arrange(config: pytest.Config, flags: argparse.Namespace) -> None:
     """Returns only in a process that should run the tests."""
     descriptor = os.environ.pop(_CHANNEL_VARIABLE, None)
     if descriptor:
         config.stash[CHANNEL] = Channel(int(descriptor))
-    elif _is_command_line(config):
-        _supervise(Settings.of(config, config.known_args_namespace))
+    elif _is_command_line(config) and flags.ctxsan and not flags.help and not flags.version:
+        _supervise(Settings.of(config, flags))
 
 
 def require_shim() -> None:
