@@ -98,3 +98,13 @@ Test(ending, the_runtimes_clean_up_does_not_displace_the_programs_failure) {
                   134, "/* memset */",
                   "killed by signal 6 (Aborted); the last failed call was cudaMemset");
 }
+
+Test(ending, a_frameworks_tear_down_does_not_displace_it_either) {
+    expect_output("{ log_header; " STACKS "log_stack 3 close:/site-packages/cupy/a.py:3; "
+                  "log_failed cuMemsetD8 1 700; log_failed cuModuleUnload 3 700; log_ended "
+                  "status:1; }" LAST_LINE,
+                  0, "the last failed call was cuMemsetD8,");
+    expect_output("sed -i '/cuModuleUnload/s/700/2/' a.jsonl; ctxsan report .", 0,
+                  "the last failed call was cuModuleUnload,",
+                  "(no line of yours is on this stack)");
+}

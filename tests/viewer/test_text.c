@@ -46,6 +46,25 @@ Test(text, a_test_runner_and_generated_code_are_not_the_users) {
     expect_output("ctxsan report --full-stacks .", 1, "pluggy/_manager.py:1", "bin/pytest:8");
 }
 
+Test(text, the_package_that_made_the_call_is_named_behind_the_one_that_was_called) {
+    given("{ log_header; log_stack 1 retain:/site-packages/cuda/core/a.py:1 "
+          "to_device:/site-packages/numba/b.py:2 main:app.py:3; "
+          "log_finding 1 over-release error \"$(log_event retained cuDevicePrimaryCtxRetain 1)\"; "
+          "} >a.jsonl");
+    expect_output("ctxsan report .", 1, "via to_device (numba/b.py:2)\n        via cuda.core\n");
+}
+
+Test(text, a_reset_that_takes_only_what_nvidias_libraries_kept_is_routine) {
+    expect_exactly(
+        "for library in libcublasLt.so.13 libmine.so; do { log_header; log_stack 1 main:app.py:3; "
+        "log_record \"type:\\\"module\\\", id:1, path:\\\"/none/$library\\\"\"; "
+        "log_record 'type:\"stack\", id:2, frames:[{module:1, offset:\"0x10\"}]'; "
+        "log_finding 1 reset-in-use note \"$(log_event reset cuDevicePrimaryCtxReset 1), "
+        "$(log_event retained cuDevicePrimaryCtxRetain 2)\"; } >a.jsonl; query "
+        "'.findings[0].routine' .; done | xargs",
+        "true null");
+}
+
 Test(text, one_launch_is_the_cause) {
     given(TRAIN_PY "log_killed 1 >a.jsonl");
     expect_output("ctxsan report .", 1, "CUDA_ERROR_ILLEGAL_ADDRESS (700)",
@@ -85,8 +104,10 @@ Test(text, suspects_that_share_a_helper_are_told_apart_by_its_callers) {
         "file:\"util.py\", line:3} | .frames += [{function:\"main\", file:\"train.py\", line:40}] "
         "else . end' >a.jsonl");
     expect_output("ctxsan report .", 1,
-                  "    util.py:3 in launch\n      from train.py:1 in step\n        4 launches on "
-                  "stream 7: at::kernel<0>; at::kernel<4>\n      from train.py:2 in step\n");
+                  "    util.py:3 in launch\n      from train.py:1 in step\n        "
+                  "at::kernel<0><<<8, (16, 16)>>> on stream 7, 2 times\n"
+                  "        at::kernel<4><<<8, (16, 16)>>> on stream 7, 2 times\n      from "
+                  "train.py:2 in step\n");
 }
 
 Test(text, details_remarks_and_unknown_fields) {

@@ -9,6 +9,10 @@
 #include <string.h>
 #include <unistd.h>
 
+enum {
+    MAX_MISSING_NAMED = 2
+};
+
 static void admit_losses(struct report *report, const struct process *process) {
     static const char *const names[LOSS_COUNT] = {"trace records", "records", "findings"};
     for (int i = 0; i < LOSS_COUNT; i++) {
@@ -43,19 +47,38 @@ static void admit_missing_ids(struct report *report, const struct process *proce
     }
 }
 
-static void admit_changed_binaries(struct report *report, const struct process *process) {
-    for (size_t i = 0; i < process->modules.count; i++) {
-        struct binary *binary = process->modules.items[i].record;
-        if (binary->reported || !origin_is_caller(binary->origin))
-            continue;
-        binary->reported = true;
-        if (binary->state == BINARY_REBUILT || binary->state == BINARY_MISSING)
-            report_aside(report, CAVEAT_WITH_FINDINGS, NULL,
-                         "%s %s, so its frames have no names or lines; --debug-dir takes a copy",
-                         binary->path,
-                         binary->state == BINARY_REBUILT ? "was rebuilt since the run"
-                                                         : "cannot be read");
+/* On another machine, none of a framework's libraries can be read. One line says so. */
+static void admit_missing_binaries(struct report *report, struct binary *const *missing,
+                                   size_t count) {
+    static const char advice[] = "frames have no names or lines; --debug-dir takes";
+    if (count > MAX_MISSING_NAMED)
+        report_aside(report, CAVEAT_WITH_FINDINGS, NULL,
+                     "%s and %zu other binaries cannot be read, so their %s copies",
+                     missing[0]->path, count - 1, advice);
+    for (size_t i = 0; i < count; i++)
+        report_aside(report, count > MAX_MISSING_NAMED ? CAVEAT_WITH_NOTES : CAVEAT_WITH_FINDINGS,
+                     NULL, "%s cannot be read, so its %s a copy", missing[i]->path, advice);
+}
+
+static void admit_changed_binaries(struct report *report) {
+    ARRAY(struct binary *) missing = {0};
+    for (size_t i = 0; i < report->processes.count; i++) {
+        const struct id_table *modules = &report->processes.items[i]->modules;
+        for (size_t j = 0; j < modules->count; j++) {
+            struct binary *binary = modules->items[j].record;
+            if (binary->reported || !origin_is_caller(binary->origin))
+                continue;
+            binary->reported = true;
+            if (binary->state == BINARY_MISSING)
+                ARRAY_ADD(missing, binary);
+            else if (binary->state == BINARY_REBUILT)
+                report_aside(report, CAVEAT_WITH_FINDINGS, NULL,
+                             "%s was rebuilt since the run, so its frames have no names or lines; "
+                             "--debug-dir takes a copy",
+                             binary->path);
+        }
     }
+    admit_missing_binaries(report, missing.items, missing.count);
 }
 
 static bool load_suppressions(struct report *report) {
@@ -116,8 +139,7 @@ bool report_judge(struct report *report) {
     endings_explain(report);
     findings_finish(report);
     resolve_stacks(report);
-    for (size_t i = 0; i < report->processes.count; i++)
-        admit_changed_binaries(report, report->processes.items[i]);
+    admit_changed_binaries(report);
     if (report->request->baseline && !baseline_apply(report, report->request->baseline))
         return false;
     for (size_t i = 0; i < report->findings.count; i++) {

@@ -6,6 +6,14 @@
 #include <ctype.h>
 #include <string.h>
 
+static bool only_nvidia_held(struct report *report, const struct finding *reset) {
+    for (size_t i = 0; i < reset->events.count; i++)
+        if (i != reset->cause &&
+            event_stack(report, &reset->events.items[i].event)->caller_origin != ORIGIN_NVIDIA)
+            return false;
+    return reset->events.count > 1;
+}
+
 bool note_is_routine(struct report *report, const struct finding *story) {
     if (story->severity != SEVERITY_NOTE || story->newer_check)
         return false;
@@ -20,6 +28,8 @@ bool note_is_routine(struct report *report, const struct finding *story) {
     case CHECK_AFTER_SHUTDOWN:
     case CHECK_USE_AFTER_FORK: /* a child's probe or clean-up */
         return cause->caller_origin != ORIGIN_USER;
+    case CHECK_RESET_IN_USE: /* cuBLAS keeps its kernels and its reference after its last handle */
+        return only_nvidia_held(report, story);
     case CHECK_OUT_OF_MEMORY:
         return false;
     default: /* what NVIDIA's libraries try, expect and clean up for themselves */

@@ -131,5 +131,7 @@ void text_finding(const struct printer *out, struct report *report, const struct
                    finding->events.items[finding->cause].event.reused ? " (" REUSED_PHRASE ")"
                                                                       : "");
     }
+    if (finding->driver_log && !is_told_in_full(report, finding))
+        print_line(out, STYLE_DIM, "  the driver says: %s", finding->driver_log);
     print_newline(out);
 }

@@ -3,6 +3,7 @@
 
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/source.h"
+#include "tools/ctxsan/util/files.h"
 
 #include <string.h>
 
@@ -22,12 +23,20 @@ static const char *function_of(const struct report *report, const struct frame *
 
 static void print_entry_points(const struct printer *out, const struct report *report,
                                const struct stack *stack, int indent) {
+    const char *package = NULL;
     for (size_t i = stack->entries.count; i--;) {
         const struct stack_entry *entry = &stack->entries.items[i];
-        if (entry->view == VIEW_VIA)
-            print_line(out, STYLE_DIM, "%*svia %s (%s)", indent, "",
-                       function_of(report, entry->frame), describe_place(report, entry->frame));
+        if (entry->view != VIEW_VIA)
+            continue;
+        print_line(out, STYLE_DIM, "%*svia %s (%s)", indent, "", function_of(report, entry->frame),
+                   describe_place(report, entry->frame));
+        package = entry->origin == ORIGIN_PACKAGE ? entry->frame->library : NULL;
     }
+    /* Messages name the package that made the call, which may not be the one that the user called.
+     */
+    if (package && stack->site->origin == ORIGIN_PACKAGE && stack->site->library != package &&
+        !starts_with(stack->site->library, package))
+        print_line(out, STYLE_DIM, "%*svia %s", indent, "", stack->site->library);
 }
 
 static int function_column(const struct report *report, const struct stack *stack) {
@@ -49,7 +58,9 @@ void text_stack(const struct printer *out, struct report *report, const struct p
         print_line(out, STYLE_DIM, "%*s%s", indent, "",
                    !stack->entries.count     ? "(no stack)"
                    : stack->foreign_clean_up ? "(NVIDIA's own clean-up at exit)"
-                                             : "(no frame of the program's own)");
+                                             : "(no line of yours is on this stack)");
+    else if (!stack->has_user_frame && !report->request->full_stacks)
+        print_line(out, STYLE_DIM, "%*s(no line of yours is on this stack)", indent, "");
     bool user_frame_seen = false;
     for (size_t i = 0; i < stack->entries.count; i++) {
         const struct frame *frame = stack->entries.items[i].frame;

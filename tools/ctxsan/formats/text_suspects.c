@@ -10,7 +10,8 @@
 
 enum {
     LIST_WIDTH = 100,
-    LISTED_NAME_WIDTH = 60
+    LISTED_NAME_WIDTH = 64,
+    MAX_LISTED_ONE_BY_ONE = 12
 };
 
 /* The suspects that came by one chain of the user's frames. */
@@ -90,7 +91,7 @@ static void print_place(const struct printer *out, struct report *report,
     print_line(out, STYLE_DIM, "%s", line->reused ? " (" REUSED_PHRASE ")" : "");
 }
 
-/* Each detail once. One that concerns only some of the kernels names the first of them. */
+/* Each detail once. One that concerns only some of the kernels says so. */
 static void print_details(const struct printer *out, struct report *report,
                           const struct route *route) {
     const struct finding_event *const *suspects = route->suspects.items;
@@ -103,21 +104,27 @@ static void print_details(const struct printer *out, struct report *report,
         }
         if (!all || earlier)
             continue;
-        const char *who =
-            all == route->suspects.count ? ""
-            : all == 1                   ? pool_format("%s: ", name_of(report, suspects[i]))
-                       : pool_format("%s and %zu more: ", name_of(report, suspects[i]), all - 1);
-        print_line(out, STYLE_PLAIN, "        %s%s", who, suspects[i]->detail);
+        const char *who = all == route->suspects.count ? ""
+                          : all == 1 ? pool_format("%s: ", name_of(report, suspects[i]))
+                                     : pool_format("%zu of these: ", all);
+        print_line(out, STYLE_PLAIN, "          %s%s", who, suspects[i]->detail);
     }
 }
 
 static void print_launches(const struct printer *out, struct report *report,
-                           const struct route *route) {
-    const struct finding_event *first = route->suspects.items[0];
-    const char *only = route->suspects.count == 1 ? describe_launch(report, first) : NULL;
-    if (only && !field(first->extra, "kernel"))
-        only = pool_format("%s %s", name_of(report, first), only);
-    print_line(out, STYLE_PLAIN, "        %s", only ? only : list_kernels(report, route));
+                           const struct route *route, bool one_by_one) {
+    one_by_one |= route->suspects.count == 1;
+    if (!one_by_one)
+        print_line(out, STYLE_PLAIN, "        %s", list_kernels(report, route));
+    for (size_t i = 0; one_by_one && i < route->suspects.count; i++) {
+        const struct finding_event *suspect = route->suspects.items[i];
+        const char *launch = describe_launch(report, suspect);
+        if (launch && field_peek(suspect->extra, "kernel"))
+            print_line(out, STYLE_PLAIN, "        %s", launch);
+        else
+            print_line(out, STYLE_PLAIN, "        %s%s%s", name_of(report, suspect),
+                       launch ? " " : "", launch ? launch : "");
+    }
     print_details(out, report, route);
 }
 
@@ -136,7 +143,7 @@ static size_t shared_callers(const struct suspect_line *line) {
 }
 
 static void print_routes(const struct printer *out, struct report *report,
-                         const struct suspect_line *line) {
+                         const struct suspect_line *line, bool one_by_one) {
     size_t shared = shared_callers(line);
     for (size_t i = 0; i < line->routes.count; i++) {
         const struct route *route = line->routes.items[i];
@@ -148,7 +155,7 @@ static void print_routes(const struct printer *out, struct report *report,
                       describe_frame(report, route->callers.items[j]));
             print_newline(out);
         }
-        print_launches(out, report, route);
+        print_launches(out, report, route, one_by_one);
     }
 }
 
@@ -194,7 +201,8 @@ void text_suspects(const struct printer *out, struct report *report,
     print_line(out, STYLE_PLAIN, ", by the line that launched them (--full-stacks shows each):");
     for (size_t i = 0; i < lines.count; i++) {
         print_place(out, report, finding->process, lines.items[i]);
-        print_routes(out, report, lines.items[i]);
+        print_routes(out, report, lines.items[i],
+                     finding_suspects(finding) <= MAX_LISTED_ONE_BY_ONE);
     }
 }
 

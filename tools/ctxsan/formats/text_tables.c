@@ -56,8 +56,10 @@ static bool wants_contexts(const struct report *report) {
         return false;
     const struct process *process = report->processes.items[0];
     for (size_t i = 0; i < process->contexts.count; i++) {
-        const struct finding *finding = context_at(process, i)->finding;
-        if (!finding || finding->severity == SEVERITY_NOTE)
+        const struct context *context = context_at(process, i);
+        bool plain =
+            context->kind == CONTEXT_PRIMARY && context->device == context_at(process, 0)->device;
+        if (!plain && (!context->finding || context->finding->severity == SEVERITY_NOTE))
             return true;
     }
     return false;

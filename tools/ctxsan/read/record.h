@@ -22,7 +22,7 @@ record_reader read_python, read_init, read_device, read_cupti, read_gap, read_lo
 record_reader read_module, read_stack;
 record_reader read_context, read_identity, read_bound, read_worked, read_end, read_retain,
     read_release, read_reset, read_churn, read_doubt, read_summarising;
-record_reader read_finding, read_repeat, read_failed, read_resource_id;
+record_reader read_finding, read_repeat, read_sequel, read_failed, read_resource_id;
 record_reader read_thread, read_trace;
 
 struct record_type {

@@ -16,16 +16,23 @@ static const char *const finding_fields[] = {
     "source",     "label",    "by_label",  "processes",   "ranks",    "where",    "routine",
     "labels",     "text",     "launches",  "headings",    "subjects", NULL};
 static const char *const event_fields[] = {
-    "role",    "context", "call",     "thread",  "thread_name", "pthread", "time",
-    "stack",   "reused",  "label",    "labels",  "ignored",     "detail",  "heading",
-    "library", "site",    "api_call", "process", "excerpt",     NULL};
+    "role",     "context", "call",    "thread",  "thread_name", "pthread", "time",    "stack",
+    "reused",   "label",   "labels",  "ignored", "detail",      "heading", "library", "site",
+    "api_call", "process", "excerpt", "type",    "finding",     NULL};
 
-static void demangle_kernel(struct finding_event *event) {
-    const char *symbol = field_text(event->extra, "kernel");
-    if (!symbol)
-        return;
-    tree_text(&event->extra, "kernel", readable_name(symbol));
-    tree_text(&event->extra, "kernel_symbol", symbol);
+static void add_event(const struct record *record, const cJSON *json, struct finding *finding) {
+    struct finding_event event = {.role = field_text_or(json, "role", "called"),
+                                  .event = record_event(record, json),
+                                  .context =
+                                      record_cited(&record->process->contexts, json, "context"),
+                                  .detail = field_text(json, "detail"),
+                                  .extra = tree_keep_others(json, event_fields)};
+    const char *symbol = field_text(event.extra, "kernel");
+    if (symbol) {
+        tree_text(&event.extra, "kernel", readable_name(symbol));
+        tree_text(&event.extra, "kernel_symbol", symbol);
+    }
+    ARRAY_ADD(finding->events, event);
 }
 
 static void read_story(const struct record *record, struct finding *finding) {
@@ -42,14 +49,7 @@ static void read_story(const struct record *record, struct finding *finding) {
                                     field_number(item, "context"), field_number(item, "size"),
                                     field_number(item, "cupti_id"), field_text(item, "source")});
     for (const cJSON *item = field_items(record->json, "events"); item; item = item->next)
-        ARRAY_ADD(finding->events,
-                  (struct finding_event){.role = field_text_or(item, "role", "called"),
-                                         .event = record_event(record, item),
-                                         .context = record_cited(contexts, item, "context"),
-                                         .detail = field_text(item, "detail"),
-                                         .extra = tree_keep_others(item, event_fields)});
-    for (size_t i = 0; i < finding->events.count; i++)
-        demangle_kernel(&finding->events.items[i]);
+        add_event(record, item, finding);
     for (const cJSON *item = field_items(record->json, "remarks"); item; item = item->next)
         if (cJSON_IsString(item))
             ARRAY_ADD(finding->remarks, intern(item->valuestring));
@@ -84,6 +84,14 @@ const char *read_finding(const struct record *record) {
         return "its severity is not note, warning or error";
     read_story(record, finding);
     return record_add(&record->process->findings, json, finding);
+}
+
+/* One more event of a story that was logged earlier. */
+const char *read_sequel(const struct record *record) {
+    struct finding *story = record_cited(&record->process->findings, record->json, "finding");
+    if (story)
+        add_event(record, record->json, story);
+    return NULL;
 }
 
 const char *read_repeat(const struct record *record) {

@@ -45,16 +45,5 @@ static const char *read_import(const struct record *record) {
     return read_share(record, true);
 }
 
-/* One more event of a story that was logged earlier. */
-static const char *read_sequel(const struct record *record) {
-    struct finding *story = record_cited(&record->process->findings, record->json, "finding");
-    if (story)
-        ARRAY_ADD(story->events,
-                  (struct finding_event){.role = field_text_or(record->json, "role", "called"),
-                                         .event = record_event(record, record->json),
-                                         .detail = field_text(record->json, "detail")});
-    return NULL;
-}
-
 const struct record_type ipc_record_types[] = {
-    {"sequel", read_sequel}, {"export", read_export}, {"import", read_import}, {NULL, NULL}};
+    {"export", read_export}, {"import", read_import}, {NULL, NULL}};

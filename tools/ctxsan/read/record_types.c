@@ -18,6 +18,7 @@ static const struct record_type basic_types[] = {
     {"finding", read_finding},
     {"failed", read_failed},
     {"resource_id", read_resource_id},
+    {"sequel", read_sequel},
     {"thread", read_thread},
     {"module", read_module},
     {"reset", read_reset},

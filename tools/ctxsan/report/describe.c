@@ -166,9 +166,10 @@ const char *describe_context(const struct process *process, const struct context
 const char *describe_opening(const struct report *report, struct opening opening) {
     if (!opening.frame)
         return "?";
-    return pool_format("%s (%s)%s%s", describe_place(report, opening.frame),
-                       describe_function(opening.frame), opening.indirect ? ", going by its " : "",
-                       opening.indirect ? opening.by : "");
+    const char *text = describe_place(report, opening.frame);
+    if (opening.frame->function)
+        text = pool_format("%s (%s)", text, short_name(opening.frame->function, NAME_WIDTH));
+    return opening.indirect ? pool_format("%s, going by its %s", text, opening.by) : text;
 }
 
 const char *describe_state(const struct process *process, const struct context *context) {

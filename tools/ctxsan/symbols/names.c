@@ -15,8 +15,6 @@ enum {
     MAX_SYMBOL = 8192
 };
 
-static const char ANONYMOUS[] = "(anonymous namespace)::";
-
 const char *readable_name(const char *symbol) {
     static const char *const suffixes[] = {"@",           ".cold",      ".part.", ".isra.",
                                            ".constprop.", ".lto_priv.", ".llvm."};
@@ -49,7 +47,8 @@ static size_t operator_length(const char *at) {
 /* Where the bracket at `at` closes, or the end of the text. */
 static const char *closing(const char *at) {
     for (int depth = 0; *at; at++) {
-        depth += (*at == '<' || *at == '(' || *at == '{') - (*at == '>' || *at == ')' || *at == '}');
+        depth +=
+            (*at == '<' || *at == '(' || *at == '{') - (*at == '>' || *at == ')' || *at == '}');
         if (!depth)
             break;
     }
@@ -75,12 +74,11 @@ static const char *simplify(const char *name, int depth_kept) {
         if (!word)
             while (is_word(at[word]))
                 word++;
-        if (starts_with(at, ANONYMOUS)) {
-            at += strlen(ANONYMOUS);
-        } else if (word) {
-            /* Outside the arguments, the last qualifier may be a class. */
+        if (word) {
+            /* Outside the arguments, a qualifier in CamelCase is taken for a class. */
             const char *next = at + word;
-            bool qualifier = starts_with(next, "::") && (depth || islower((unsigned char)*at));
+            bool qualifier = starts_with(next, "::") &&
+                             (depth || islower((unsigned char)*at) || memchr(at, '_', word));
             if (!qualifier)
                 end = mempcpy(end, at, word);
             at = qualifier ? next + 2 : next;
@@ -100,7 +98,18 @@ static const char *simplify(const char *name, int depth_kept) {
     return result;
 }
 
+static const char *without(const char *text, const char *part) {
+    if (!strstr(text, part))
+        return text;
+    char *result = pool_alloc(strlen(text) + 1), *end = result;
+    for (const char *at; (at = strstr(text, part)); text = at + strlen(part))
+        end = mempcpy(end, text, (size_t)(at - text));
+    memcpy(end, text, strlen(text) + 1);
+    return result;
+}
+
 const char *short_name(const char *name, size_t width) {
+    name = without(name, "(anonymous namespace)::");
     const char *shortest = name;
     for (int depth = MAX_TEMPLATE_DEPTH; depth >= 0 && strlen(shortest) > width; depth--)
         shortest = simplify(name, depth);

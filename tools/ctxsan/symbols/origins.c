@@ -1,4 +1,5 @@
-/* Whose code each frame of a stack is, where its name and its neighbours tell more than its file. */
+/* Whose code each frame of a stack is, where its name and its neighbours tell more than its file.
+ */
 #include "tools/ctxsan/symbols/names.h"
 #include "tools/ctxsan/symbols/stack.h"
 #include "tools/ctxsan/util/files.h"
@@ -60,13 +61,12 @@ static const struct code_rule borrowed_code[] = {
 };
 
 /* Packages that run the user's code: what called them is of no interest. */
-static const char *const runners[] = {"-packages/_pytest/", "-packages/pytest/",
-                                      "-packages/pluggy/",  "-packages/xdist/",
-                                      "-packages/execnet/", "-packages/IPython/",
-                                      "-packages/ipykernel/"};
+static const char *const runners[] = {
+    "-packages/_pytest/", "-packages/pytest/",  "-packages/pluggy/",   "-packages/xdist/",
+    "-packages/execnet/", "-packages/IPython/", "-packages/ipykernel/"};
 
-static const char *const library_prefixes[] = {"cublas",   "cudnn",    "cufft", "curand",
-                                               "cusolver", "cusparse", "cudss", "cutensor",
+static const char *const library_prefixes[] = {"cublas",   "cudnn",    "cufft",  "curand",
+                                               "cusolver", "cusparse", "cudss",  "cutensor",
                                                "nccl",     "nvjpeg",   "cuFile", "custatevec"};
 
 static enum origin by_rules(const struct code_rule *rules, size_t count, const char *function,
@@ -145,7 +145,9 @@ static void refine_frames(struct stack *stack) {
         const char *path = frame->file ? frame->file : frame->binary ? frame->binary->path : NULL;
         if (!origin_is_caller(entry->origin))
             continue;
-        if (is_device_stub(frame)) {
+        if (!frame->python && frame->path && strstr(frame->path, "/include/python3")) {
+            entry->origin = ORIGIN_INTERPRETER;
+        } else if (is_device_stub(frame)) {
             entry->origin = ORIGIN_RUNTIME;
         } else if (i && is_host_side_of(frame, entry[-1].frame)) {
             if (entry->origin == ORIGIN_USER)

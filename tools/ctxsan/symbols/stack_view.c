@@ -7,7 +7,7 @@
 #include <string.h>
 
 enum {
-    MAX_SHOWN_WITHOUT_USER = 8
+    MAX_SHOWN_WITHOUT_USER = 2
 };
 
 /* The index of the innermost entry whose origin is `limit` or nearer the user, or the count. */
@@ -53,7 +53,7 @@ static bool is_glue(const struct frame *frame) {
 /* Below the user's frame, keeps the package's function that it called, each import, and the first
  * function of NVIDIA's, unless that is the call by which the event is named. */
 static void mark_entry_points(struct stack *stack, size_t user_frame) {
-    bool in_package = !stack->has_user_frame, in_nvidia = false;
+    bool in_package = false, in_nvidia = false;
     for (size_t i = user_frame; i--;) {
         struct stack_entry *entry = &stack->entries.items[i];
         bool nvidia = entry->origin == ORIGIN_NVIDIA || entry->origin == ORIGIN_RUNTIME;
@@ -71,18 +71,36 @@ static void mark_entry_points(struct stack *stack, size_t user_frame) {
 static void mark_callers(struct stack *stack, size_t user_frame) {
     /* In a stripped program, offsets are all that there is to go by. */
     bool stripped = !stack->user_frame->function;
-    int shown = 0;
     for (size_t i = user_frame; i < stack->entries.count; i++) {
         struct stack_entry *entry = &stack->entries.items[i];
-        bool own = entry->origin == ORIGIN_USER && (entry->frame->function || stripped);
-        bool named = origin_is_caller(entry->origin) && !is_glue(entry->frame);
-        if (own || is_import(entry) ||
-            (!stack->has_user_frame && named && shown++ < MAX_SHOWN_WITHOUT_USER))
+        if (is_import(entry) ||
+            (entry->origin == ORIGIN_USER && (entry->frame->function || stripped)))
             entry->view = VIEW_SHOWN;
     }
-    struct stack_entry *first = &stack->entries.items[user_frame];
-    if (!shown && origin_is_caller(first->origin))
-        first->view = VIEW_SHOWN;
+}
+
+/* PyTorch names the step of a backward pass so: MmBackward0::apply. */
+static bool is_backward_step(const struct frame *frame) {
+    return strstr(frame->function, "Backward") && ends_with(frame->function, "::apply");
+}
+
+/* On a package's own thread, its innermost functions and its outermost tell what it was doing. */
+static void mark_strangers(struct stack *stack, size_t caller) {
+    struct stack_entry *outermost = NULL;
+    int shown[2] = {0}; /* native, Python */
+    for (size_t i = caller; i < stack->entries.count; i++) {
+        struct stack_entry *entry = &stack->entries.items[i];
+        if (!origin_is_caller(entry->origin) || is_glue(entry->frame) || frame_is_api(entry->frame))
+            continue;
+        outermost = entry;
+        if (shown[entry->frame->python]++ < MAX_SHOWN_WITHOUT_USER || is_import(entry) ||
+            is_backward_step(entry->frame))
+            entry->view = VIEW_SHOWN;
+    }
+    if (outermost)
+        outermost->view = VIEW_SHOWN;
+    else if (origin_is_caller(stack->caller_origin))
+        stack->entries.items[caller].view = VIEW_SHOWN;
 }
 
 static const char *without_suffixes(const char *name) {
@@ -148,6 +166,10 @@ void stack_choose_frames(struct stack *stack) {
         stack->user_frame = stack->entries.items[0].frame;
         stack->caller_origin = stack->entries.items[0].origin;
         stack->has_user_frame = false;
+        return;
+    }
+    if (!stack->has_user_frame) {
+        mark_strangers(stack, caller);
         return;
     }
     mark_entry_points(stack, user_frame);
