@@ -28,6 +28,6 @@ void report_callback_call(struct model *model, const struct event *called,
         &finding,
         "let the function only set a flag or fill a queue, and make the call on one of the "
         "program's own threads; to free memory in stream order, use cuMemFreeAsync (cudaFreeAsync)",
-        "%s was called inside %s, where the driver refuses CUDA calls", called->call,
+        "%s was called inside %s, where the driver refuses it", called->call,
         kinds[callback->key.kind].name);
 }

@@ -59,6 +59,10 @@ static void log_share(struct model *model, struct share *share) {
         log_flag(log, "at_exit", true);
     if (share->forgotten)
         log_flag(log, "forgotten", true);
+    if (share->before_gap)
+        log_flag(log, "before_gap", true);
+    if (share->latest)
+        log_flag(log, "latest", true);
     log_end(log);
     share->logged = true;
     share->use_logged_at = share->used.time;
@@ -128,7 +132,7 @@ void share_begin(struct model *model, const struct share *share) {
     count_in_filter(model->ipc, added, +1);
     follow_what_matters(model);
     if (list->logged < LOGGED_AT_ONCE) {
-        list->logged++;
+        added->before_gap = ++list->logged == LOGGED_AT_ONCE;
         log_share(model, added);
     }
 }
@@ -173,9 +177,14 @@ void shares_end_context(struct model *model, const struct context *context) {
 }
 
 static void flush_list(struct model *model, const struct share_list *list) {
-    for (struct share *share = list->first; share; share = share->next)
-        if (!share->logged || share->use_logged_at != share->used.time)
+    bool gap = false;
+    for (int is_event = 0; is_event < 2; is_event++)
+        gap |= model->ipc->live[SHARE_EXPORT][is_event].logged == LOGGED_AT_ONCE;
+    for (struct share *share = list->first; share; share = share->next) {
+        share->latest = gap && share->side == SHARE_EXPORT;
+        if (share->latest || !share->logged || share->use_logged_at != share->used.time)
             log_share(model, share);
+    }
 }
 
 void shares_flush(struct model *model) {

@@ -33,6 +33,8 @@ struct share {
     int64_t ended_by; /* when the call that ended it had returned */
     bool at_exit;     /* it ended in the clean-up of its process */
     bool forgotten, logged;
+    bool before_gap; /* later shares of its kind may be missing from the log */
+    bool latest;     /* logged at exit, with any later share of its handle */
     int64_t use_logged_at;
 };
 

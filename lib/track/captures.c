@@ -219,17 +219,24 @@ static bool concerns(struct model *model, const struct capture *capture,
            context->primary == target->context->id;
 }
 
-/* Some refusals leave the capture as it was. Those are only suspects, until it proves broken. */
+/* The driver refuses these without harming the capture. */
+static bool is_harmless(const struct failure *failure) {
+    return is_named(failure->call, "cuStreamIsCapturing") ||
+           is_named(failure->call, "cuStreamGetCaptureInfo") ||
+           is_named(failure->call, "cuEventElapsedTime");
+}
+
+/* Any other failure on a captured stream is only a suspect, until the capture proves broken. A
+ * capture that cannot begin on the legacy stream gets the same result as an unsafe call. */
 static bool surely_invalidates(const struct failure *failure, enum breach breach) {
-    unsigned flags = failure->call->flags;
-    if (breach == BREACH_ERROR || (flags & CALL_CAPTURES && breach != BREACH_UNMATCHED))
-        return false;
-    return breach == BREACH_UNMATCHED || flags & (CALL_WAITS | CALL_BLOCKS | CALL_HOLDS |
-                                                  CALL_RUNS | CALL_ORDERS | CALL_CALLS_BACK);
+    return breach != BREACH_ERROR &&
+           !(failure->call->flags & CALL_CAPTURES && breach == BREACH_UNSAFE);
 }
 
 static bool track_refusal(struct model *model, struct thread *thread,
                           const struct failure *failure) {
+    if (is_harmless(failure))
+        return is_refusal(failure->result) && call_is_probe(failure->call);
     struct target target = target_of(model, thread, failure);
     struct breaker breaker = {failure->event, failure->call->flags, failure->result,
                               breach_of(&target, failure)};
@@ -251,12 +258,11 @@ static bool track_refusal(struct model *model, struct thread *thread,
             report_capture_invalidated(model, capture, NULL, true);
             remember_finding(model, thread, capture, false);
             explained = true;
-        } else if (!capture->suspect.event.call && !call_is_probe(failure->call)) {
+        } else if (!capture->suspect.event.call) {
             capture->suspect = breaker;
         }
     }
-    /* A question that is refused has had its answer. */
-    return explained || (is_refusal(failure->result) && call_is_probe(failure->call) && !certain);
+    return explained;
 }
 
 /* The failed call's own capture. Failing that, the only one that it can be. */

@@ -13,6 +13,7 @@ CASE(free_in_host_node, ANY, "error callback-call x2 !free_if_given @queued")
 CASE(free_in_host_node_set_later, ANY, "error callback-call x2 !free_if_given @queued")
 CASE(free_in_node_of_any_type, ANY, "error callback-call x2 !free_if_given @queued")
 CASE(free_in_user_object_destructor, ANY, "error callback-call x1 !free_if_given @queued")
+CASE(ok_allowed_in_host_function, ANY, "no callback-call")
 CASE(ok_refused_beside_host_function, STAND_IN, "no callback-call; may reset-in-use")
 
 Test(callbacks, too_many_places_are_admitted_and_every_function_still_runs,

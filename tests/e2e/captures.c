@@ -32,6 +32,11 @@ CASE(capture_broken_in_a_race, ANY, "error capture-broken x20 !broke @begun")
 CASE(capture_of_per_thread_stream_broken, ANY,
      "error capture-broken x1 !broke @own_begun @capture_end")
 
+CASE(capture_broken_by_old_graph, ANY, "error capture-broken x1 !broke; no unexplained-failure")
+CASE(capture_broken_by_a_question, ANY, "error capture-broken x1 !broke @begun @next_launch")
+CASE(capture_broken_by_a_bad_launch, ANY, "error capture-broken x1 !broke @begun @next_launch")
+CASE(ok_streams_first_used_in_a_capture, ANY, "no capture-broken")
+
 CASE(later_fork_not_joined, ANY, "error capture-broken x1 !prefetch_on_side_stream @capture_end")
 CASE(work_after_join, ANY, "error capture-broken x1 !late_work @capture_end")
 

@@ -25,7 +25,9 @@ CASE(ipc_refused_for_its_flags, ANY, "note ipc-lifetime x1 @export_frame")
 
 CASE(ipc_event_opened_by_exporter, ANY, "error ipc-lifetime x1 !event_opened @export_event")
 CASE(ipc_event_opened_after_exporter_exit, ANY,
-     "error ipc-lifetime x1 !event_destroyed @event_opened unprinted")
+     "warning ipc-lifetime x1 !export_event @event_opened @event_awaited unprinted")
+CASE(ipc_event_opened_after_destroy, ANY, "note ipc-lifetime x1 !event_destroyed @event_opened")
+CASE(ok_ipc_event_handle_used_again, ANY, "")
 CASE(ipc_event_awaited_after_destroy, ANY,
      "warning ipc-lifetime x1 !event_destroyed @event_awaited unprinted")
 CASE(ok_ipc_event_closed_first, ANY, "no ipc-lifetime")

@@ -152,6 +152,7 @@ static CUresult begin(CUstream stream, CUstreamCaptureMode mode, struct object *
     struct queue queue;
     REQUIRE(mode <= CU_STREAM_CAPTURE_MODE_RELAXED);
     TRY(stream_queue(stream, &queue));
+    TRY(capture_refuse_legacy(&queue));
     REFUSE(!queue.stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED);
     REFUSE(capture_holds(queue.stream), CUDA_ERROR_ILLEGAL_STATE);
     if (!graph)
@@ -192,9 +193,9 @@ CUresult cuStreamBeginCaptureToGraph(CUstream stream, CUgraph graph,
 RESOLVES(cuStreamBeginCaptureToGraph, , 12030);
 
 static CUresult verdict(const struct capture *capture) {
+    REFUSE(capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     REFUSE(capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != gettid(),
            CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
-    REFUSE(capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
     for (unsigned i = 0; i < capture->stream_count; i++)
         REFUSE(capture->streams[0]->place.follows[i] < capture->work_count[i],
                CUDA_ERROR_STREAM_CAPTURE_UNJOINED);

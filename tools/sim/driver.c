@@ -8,6 +8,7 @@
 #include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -33,9 +34,18 @@ void driver_journal(const char *line) {
         dprintf(STDOUT_FILENO, "driver: %s\n", line);
 }
 
+static bool is_allowed_in_host_function(const char *function) {
+    static const char *const allowed[] = {"cuEventQuery", "cuStreamQuery", "cuEventDestroy_v2",
+                                          "cuThreadExchangeStreamCaptureMode"};
+    for (size_t i = 0; i < sizeof allowed / sizeof *allowed; i++)
+        if (strcmp(function, allowed[i]) == 0)
+            return true;
+    return false;
+}
+
 CUresult driver_enter(const char *function) {
     driver_journal(function);
-    if (in_host_function())
+    if (in_host_function() && !is_allowed_in_host_function(function))
         return CUDA_ERROR_NOT_PERMITTED;
     return atomic_load_explicit(&state, memory_order_acquire);
 }

@@ -243,5 +243,6 @@ RESOLVES(cuGraphExecHostNodeSetParams, , 10020);
 
 CUresult cuGraphExecDestroy(CUgraphExec exec) {
     ENTER_WORK();
+    TRY(capture_refuse_unsafe());
     return object_destroy(GRAPH_EXEC, exec);
 }

@@ -1,6 +1,6 @@
-/* Memory and events shared between processes. An export is an open memory file, which the importer
- * reaches through /proc, so it ends with its object or its process. An imported event is just a
- * new event. */
+/* Memory and events shared between processes. Exported memory is an open memory file, which the
+ * importer reaches through /proc, so it ends with its allocation or its process. As on a GPU, an
+ * event's handle is used again for a later event, and still opens when its exporter is gone. */
 #include "tools/sim/memory.h"
 
 #include <fcntl.h>
@@ -26,14 +26,13 @@ struct exported {
 static void end_export(struct object *object) {
     const struct exported *exported = object->data;
     close(exported->export.file);
-    if (exported->on_free)
-        exported->on_free(object);
+    exported->on_free(object);
 }
 
 static bool move_to_file(const struct object *object, int file) {
-    return !object->memory || (write(file, object->memory, object->size) == (ssize_t)object->size &&
-                               mmap(object->memory, object->size, PROT_READ | PROT_WRITE,
-                                    MAP_SHARED | MAP_FIXED, file, 0) != MAP_FAILED);
+    return (write(file, object->memory, object->size) == (ssize_t)object->size &&
+            mmap(object->memory, object->size, PROT_READ | PROT_WRITE, MAP_SHARED | MAP_FIXED, file,
+                 0) != MAP_FAILED);
 }
 
 static CUresult export_object(struct object *object, char handle[CU_IPC_HANDLE_SIZE]) {
@@ -140,20 +139,22 @@ CUresult cuIpcGetEventHandle(CUipcEventHandle *handle, CUevent event) {
     REQUIRE(handle);
     TRY(object_find(EVENT, event, &object));
     REFUSE(!(object->flags & CU_EVENT_INTERPROCESS), CUDA_ERROR_INVALID_HANDLE);
-    return export_object(object, handle->reserved);
+    *handle = (CUipcEventHandle){0};
+    memcpy(handle->reserved, &(struct export){.process = getpid(), .inode = (uintptr_t)event},
+           sizeof(struct export));
+    return CUDA_SUCCESS;
 }
 RESOLVES(cuIpcGetEventHandle, , 4010);
 
 CUresult cuIpcOpenEventHandle(CUevent *event, CUipcEventHandle handle) {
     CUcontext context;
     struct export export;
-    int file;
     ENTER_WORK();
     REQUIRE(event);
     TRY(context_current(&context));
     memcpy(&export, handle.reserved, sizeof export);
-    TRY(open_export(&export, &file));
-    close(file);
+    REQUIRE(export.process > 0);
+    REFUSE(export.process == getpid(), CUDA_ERROR_INVALID_CONTEXT);
     return object_new(EVENT, context->sharing, NULL, event);
 }
 RESOLVES(cuIpcOpenEventHandle, , 4010);

@@ -43,6 +43,7 @@ CUresult cuModuleUnload(CUmodule module) {
     struct object *object;
     ENTER_WORK();
     TRY(object_find(MODULE, module, &object));
+    TRY(capture_refuse_unsafe());
     return object->parent ? CUDA_ERROR_NOT_PERMITTED : object_destroy(MODULE, module);
 }
 

@@ -1,6 +1,6 @@
 /* Every way to launch a kernel on a stream. */
+#include "tools/sim/capture.h"
 #include "tools/sim/devices.h"
-#include "tools/sim/work.h"
 
 enum {
     DEFAULT_SHARED_LIMIT = 48 << 10,
@@ -36,12 +36,14 @@ static CUresult launch(CUfunction function, CUstream stream, unsigned shared_byt
     return work_submit(&queue, &work);
 }
 
-static CUresult check_block(unsigned x, unsigned y, unsigned z) {
+/* A launch that is refused for its shape also invalidates its stream's capture. */
+static CUresult check_block(unsigned x, unsigned y, unsigned z, CUstream stream) {
     REQUIRE(x && y && z);
-    if (x > MAX_BLOCK_SIDE || y > MAX_BLOCK_SIDE || z > MAX_BLOCK_DEPTH)
-        return driver_fail_because(CUDA_ERROR_INVALID_VALUE,
-                                   "One or more of block dimensions exceeds its limit");
-    return CUDA_SUCCESS;
+    if (x <= MAX_BLOCK_SIDE && y <= MAX_BLOCK_SIDE && z <= MAX_BLOCK_DEPTH)
+        return CUDA_SUCCESS;
+    capture_refuse_on(object_slot(stream), CUDA_ERROR_INVALID_VALUE);
+    return driver_fail_because(CUDA_ERROR_INVALID_VALUE,
+                               "One or more of block dimensions exceeds its limit");
 }
 
 CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, unsigned grid_z,
@@ -49,7 +51,7 @@ CUresult cuLaunchKernel(CUfunction function, unsigned grid_x, unsigned grid_y, u
                         CUstream stream, void **arguments, void **extra) {
     ENTER_WORK();
     REQUIRE(grid_x && grid_y && grid_z);
-    TRY(check_block(block_x, block_y, block_z));
+    TRY(check_block(block_x, block_y, block_z, stream));
     return launch(function, stream, shared_bytes, arguments, extra);
 }
 
@@ -59,7 +61,7 @@ CUresult cuLaunchCooperativeKernel(CUfunction function, unsigned grid_x, unsigne
                                    void **arguments) {
     ENTER_WORK();
     REQUIRE(grid_x && grid_y && grid_z);
-    TRY(check_block(block_x, block_y, block_z));
+    TRY(check_block(block_x, block_y, block_z, stream));
     return launch(function, stream, shared_bytes, arguments, NULL);
 }
 RESOLVES(cuLaunchCooperativeKernel, , 9000);

@@ -73,6 +73,8 @@ static CUresult allocate(struct object *object, const struct queue *queue, size_
     REQUIRE(address && size > 0);
     REFUSE(size > device_total(), CUDA_ERROR_OUT_OF_MEMORY);
     TRY(work_submit(queue, &(struct work){0}));
+    if (!capture_holds(queue->stream))
+        TRY(capture_refuse_unsafe());
     size_t needed = in_chunks(pool->used + size);
     if (needed > object->charged) {
         TRY(device_charge(object->device, needed - object->charged));
@@ -168,6 +170,7 @@ CUresult cuMemPoolTrimTo(CUmemoryPool pool, size_t keep) {
     struct object *object;
     ENTER_WORK();
     TRY(object_find(POOL, pool, &object));
+    TRY(capture_refuse_unsafe());
     trim(object, keep);
     return CUDA_SUCCESS;
 }

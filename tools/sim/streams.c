@@ -54,11 +54,16 @@ CUresult cuStreamDestroy_v2(CUstream stream) {
     return object_destroy(STREAM, stream);
 }
 
+/* Even a question about a stream breaks its capture. */
+static CUresult uncaptured_queue(CUstream stream, struct queue *queue) {
+    TRY(stream_queue(stream, queue));
+    TRY(capture_refuse_on(queue->stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
+    return capture_refuse_legacy(queue);
+}
+
 static CUresult stream_done(CUstream stream, struct moment *done) {
     struct queue queue;
-    TRY(stream_queue(stream, &queue));
-    TRY(capture_refuse_on(queue.stream, CUDA_ERROR_STREAM_CAPTURE_UNSUPPORTED));
-    TRY(capture_refuse_legacy(&queue));
+    TRY(uncaptured_queue(stream, &queue));
     TRY(capture_refuse_unsafe());
     *done = queue_done(&queue);
     return CUDA_SUCCESS;
@@ -92,7 +97,7 @@ CUresult cuStreamGetId(CUstream stream, unsigned long long *id) {
     struct queue queue;
     ENTER_WORK();
     REQUIRE(id);
-    TRY(stream_queue(stream, &queue));
+    TRY(uncaptured_queue(stream, &queue));
     *id = queue.stream ? queue.stream->id : (1u << 30) + queue.context->id;
     return CUDA_SUCCESS;
 }
@@ -102,7 +107,7 @@ CUresult cuStreamGetFlags(CUstream stream, unsigned *flags) {
     struct queue queue;
     ENTER_WORK();
     REQUIRE(flags);
-    TRY(stream_queue(stream, &queue));
+    TRY(uncaptured_queue(stream, &queue));
     *flags = queue.stream ? queue.stream->flags : CU_STREAM_DEFAULT;
     return CUDA_SUCCESS;
 }

@@ -174,3 +174,15 @@ PROGRAM(ok_refused_beside_host_function) {
     SHOW(cuDevicePrimaryCtxReset(0));
     MUST(cuGreenCtxDestroy(green));
 }
+
+static void poll_event(void *unused) {
+    (void)unused;
+    SHOW(cuEventQuery(event));
+}
+
+/* The driver lets a few calls through. */
+PROGRAM(ok_allowed_in_host_function) {
+    open_gpu();
+    MUST(cuLaunchHostFunc(stream, poll_event, NULL));
+    SHOW(cuStreamSynchronize(stream));
+}

@@ -401,3 +401,47 @@ PROGRAM(capture_broken_under_inner_label) {
     finish_capture();
     ctxsan_label_pop();
 }
+
+/* The garbage collector frees an old graph in the middle of a new one's capture. */
+PROGRAM(capture_broken_by_old_graph) {
+    CUgraphExec old;
+    open_gpu();
+    begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL);
+    finish_capture();
+    MUST(cuGraphInstantiate(&old, graph, 0));
+    begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL);
+    SHOW(cuGraphExecDestroy(old)); /* @broke */
+    finish_capture();
+}
+
+PROGRAM(capture_broken_by_a_question) {
+    unsigned flags;
+    open_gpu();
+    begin_capture(CU_STREAM_CAPTURE_MODE_RELAXED);
+    SHOW(cuStreamGetFlags(stream, &flags)); /* @broke */
+    finish_capture();
+}
+
+PROGRAM(capture_broken_by_a_bad_launch) {
+    void *arguments[] = {&buffer};
+    open_gpu();
+    begin_capture(CU_STREAM_CAPTURE_MODE_RELAXED);
+    SHOW(cuLaunchKernel(store, 1, 1, 1, 4096, 1, 1, 0, stream, arguments, NULL)); /* @broke */
+    finish_capture();
+}
+
+/* Each stream's first call comes inside the capture, where a question from ctxsan would break it.
+ */
+PROGRAM(ok_streams_first_used_in_a_capture) {
+    CUstream fresh;
+    open_gpu();
+    MUST(cuStreamBeginCapture(stream, CU_STREAM_CAPTURE_MODE_GLOBAL));
+    MUST(cuStreamCreate(&fresh, CU_STREAM_DEFAULT));
+    follow(fresh, stream);
+    follow(side, fresh);
+    SHOW(cuMemAllocAsync(&workspace, MIB, side));
+    SHOW(cuMemsetD8Async(workspace, 0, 4, side));
+    SHOW(cuMemFreeAsync(workspace, side));
+    follow(stream, side);
+    finish_capture();
+}

@@ -139,8 +139,22 @@ static void let_producer_end(void) {
     wait(NULL);
 }
 
+static void freeing_producer(void) {
+    bind_primary(0);
+    make_frame(7);
+    export_frame();
+    tell_peer();
+    hear_peer();
+    recycle_frame();
+    tell_peer();
+    hear_peer();
+}
+
+/* Had the producer allocated again, a GPU might open the new memory in its place. */
 PROGRAM(ipc_opened_after_free) {
-    take_frame();
+    start_producer(freeing_producer);
+    bind_primary(0);
+    hear_peer();
     let_producer_go_on();
     open_frame();
     let_producer_end();
@@ -271,11 +285,26 @@ PROGRAM(ipc_event_opened_by_exporter) {
     open_event();
 }
 
+static void hasty_signaller(void) {
+    bind_primary(0);
+    export_event();
+    tell_peer();
+}
+
 PROGRAM(ipc_event_opened_after_exporter_exit) {
+    start_producer(hasty_signaller);
+    bind_primary(0);
+    hear_peer();
+    wait(NULL);
+    open_event();
+    SHOW(cuEventQuery(event)); /* @event_awaited */
+}
+
+PROGRAM(ipc_event_opened_after_destroy) {
     take_event();
     let_producer_go_on();
-    let_producer_end();
     open_event();
+    let_producer_end();
 }
 
 PROGRAM(ipc_event_awaited_after_destroy) {
@@ -322,4 +351,32 @@ PROGRAM(ipc_many_batches) {
     hear_peer();
     wait(NULL);
     read_frame();
+}
+
+enum {
+    SIGNALS = 700
+};
+
+static void repeating_signaller(void) {
+    bind_primary(0);
+    for (int i = 0; i < SIGNALS; i++) {
+        export_event();
+        tell_peer();
+        hear_peer();
+        MUST(cuEventDestroy(event));
+    }
+}
+
+/* As PyTorch does for each tensor: the importer never destroys its events, and the driver gives
+ * every export the same handle. Most of those exports are not in the log. */
+PROGRAM(ok_ipc_event_handle_used_again) {
+    start_producer(repeating_signaller);
+    bind_primary(0);
+    for (int i = 0; i < SIGNALS; i++) {
+        hear_peer();
+        open_event();
+        MUST(cuStreamWaitEvent(NULL, event, 0));
+        tell_peer();
+    }
+    wait(NULL);
 }
