@@ -82,13 +82,17 @@ static void report_mismatch(struct model *model, struct thread *thread,
     if (other->named)
         finding_blame(&finding);
     const struct resource *module = resource_parent(model, one->resource);
-    if (module && module->kind == HANDLE_MODULE)
+    if (module && module->kind == HANDLE_MODULE && !one->resource->unseen)
         finding_add_made(&finding, module);
     if (other->resource)
         finding_add_made(&finding, other->resource);
     finding_add_created(&finding, one->context);
     finding_add_created(&finding, other->context);
-    finding_close(&finding, "make and use handles that go together under the same context",
+    finding_close(&finding,
+                  event_origin(model, &one->resource->made) == ORIGIN_NVIDIA
+                      ? "use a library's handle or plan under the context that it was made in, or "
+                        "make one for each context"
+                      : "make and use handles that go together under the same context",
                   "%s failed with %s: its %s, made by %s, belongs to context #%u, but %s%s %s "
                   "context #%u",
                   failure->event.call, result_name(failure->result),

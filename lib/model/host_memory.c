@@ -14,7 +14,7 @@ static bool is_managed(const struct resource *memory) {
 /* What NVIDIA's libraries keep for themselves, the program cannot read. */
 static bool host_may_read(const struct model *model, const struct resource *resource) {
     return (resource->kind == HANDLE_PINNED || is_managed(resource)) &&
-           resource_origin(model, resource) != ORIGIN_NVIDIA;
+           event_origin(model, &resource->made) != ORIGIN_NVIDIA;
 }
 
 static bool is_news(struct model *model, uint64_t key) {

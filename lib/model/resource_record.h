@@ -23,6 +23,7 @@ struct resource {
     uint32_t context; /* 0 for a library, a kernel, or a graph that has no kernel yet */
     uint8_t kind;
     bool dead;
+    bool unseen;   /* a function that no call handed out: cuFFT gets its own by a private way */
     bool global;   /* memory that is a variable of a module, not an allocation */
     uint64_t name; /* a hash of a function's, kernel's or global's; a library's serial; or 0 */
     int64_t cupti_id;
@@ -60,6 +61,7 @@ struct resource_table {
     /* It keeps uthash from freeing its table with the last event, and stands for every library
      * that we did not see loaded. */
     struct resource anchor;
+    struct resource dead_unseen; /* its parts are the unseen functions that have died */
     struct event_cache event_cache;
     uint64_t libraries_loaded;
     uint64_t logged_losses[MAX_LOGGED_LOSSES]; /* of host memory, by their stacks */

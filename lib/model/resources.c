@@ -45,8 +45,8 @@ struct resource *resource_parent(const struct model *model, const struct resourc
     return (struct resource *)((char *)resource->list - offsetof(struct resource, children));
 }
 
-enum origin resource_origin(const struct model *model, const struct resource *resource) {
-    const struct stack *stack = model_stack(model, &resource->made);
+enum origin event_origin(const struct model *model, const struct event *event) {
+    const struct stack *stack = model_stack(model, event);
     for (unsigned i = 0; stack && i < stack->count; i++)
         if (stack->frames[i]->module && origin_is_caller(stack->frames[i]->module->origin))
             return stack->frames[i]->module->origin;
@@ -222,7 +222,7 @@ static struct context *resource_owner(struct model *model, const struct stack_sl
 bool resource_is_known(struct model *model, const struct stack_slot *current, enum handle_kind kind,
                        uintptr_t handle, const struct inputs *inputs) {
     const struct resource *resource = resource_find(model, handle);
-    if (!resource || resource->dead || resource->kind != kind)
+    if (!resource || resource->dead || resource->unseen || resource->kind != kind)
         return false;
     if (kind == HANDLE_NODE)
         return resource_parent(model, resource) == live_input(model, inputs, HANDLE_GRAPH);
@@ -251,6 +251,9 @@ bool resource_add(struct model *model, const struct stack_slot *current, enum ha
     } else {
         resource_forget(model, resource_find(model, handle));
     }
+    /* The new module's functions may take their addresses, with no call to show it. */
+    while (kind == HANDLE_MODULE && model->resources.dead_unseen.parts)
+        remove_leaf(model, model->resources.dead_unseen.parts);
     struct context *context = resource_owner(model, current, kind, inputs);
     struct resource *resource, *parent = live_input(model, inputs, parent_kind(kind));
     bool owned = kind == HANDLE_NODE || kind == HANDLE_KERNEL
@@ -373,7 +376,7 @@ void resources_revive_memory(struct model *model, uintptr_t start, size_t size) 
 
 static void kill(struct model *model, struct resource *resource) {
     unlist(model, resource);
-    set_library(resource, NULL);
+    set_library(resource, resource->unseen ? &model->resources.dead_unseen : NULL);
     if (handle_is_numbered(resource->kind))
         resource_forget(model, find_number(model, resource->kind, 0, resource->handle));
     resource->dead = true;

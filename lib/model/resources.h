@@ -18,8 +18,8 @@ struct resource *resource_find_dead_memory(const struct model *model, uintptr_t 
 /* The live module, graph, library or mipmapped array that it is a child of, or NULL. */
 struct resource *resource_parent(const struct model *model, const struct resource *resource);
 
-/* Whose code made it: the origin of its stack's library. */
-enum origin resource_origin(const struct model *model, const struct resource *resource);
+/* Whose code made a call: the origin of its stack's library. */
+enum origin event_origin(const struct model *model, const struct event *event);
 
 /* `*added` is NULL for something that has no owner. False without memory. Writes no record. */
 bool resource_add(struct model *model, const struct stack_slot *current, enum handle_kind kind,

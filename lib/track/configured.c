@@ -46,7 +46,7 @@ void track_variable_found(struct model *model, uintptr_t address, const char *na
     const struct resource *variable = resource_find(model, address);
     /* NVIDIA's libraries keep their own state for each context. */
     if (variable && variable->global && variable->end &&
-        resource_origin(model, variable) != ORIGIN_NVIDIA)
+        event_origin(model, &variable->made) != ORIGIN_NVIDIA)
         configured_watch(model, variable, name);
 }
 

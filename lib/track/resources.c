@@ -1,5 +1,6 @@
 #include "lib/track/resources.h"
 
+#include "lib/checks/use_checks.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/shadow_stack.h"
@@ -39,6 +40,44 @@ void track_handed_out(struct model *model, struct thread *thread, uintptr_t hand
         (owner->state != CONTEXT_ALIVE || (owner->kind == CONTEXT_PRIMARY && current &&
                                            owner != context_resource_owner(model, current))))
         resource_forget(model, resource);
+}
+
+void track_unseen_function(struct model *model, struct thread *thread, uintptr_t function,
+                           uintptr_t module) {
+    const struct inputs inputs = {.count = 1, .items = {{HANDLE_MODULE, module}}};
+    const struct resource *parent = resource_of_input(model, thread_top(thread), inputs.items);
+    struct resource *added = NULL;
+    if (parent && !parent->dead && !resource_find(model, function))
+        resource_add(model, thread_top(thread), HANDLE_FUNCTION, function, &inputs, &parent->made,
+                     &added);
+    if (added)
+        added->unseen = true;
+}
+
+/* Most calls give 400 for handles of two contexts. These have other words for it. */
+static bool is_refused_across_contexts(const struct failure *failure) {
+    if (failure->result == RESULT_PEER_ACCESS_NOT_ENABLED)
+        return inputs_first(&failure->inputs, HANDLE_ARRAY) ||
+               inputs_first(&failure->inputs, HANDLE_MIPMAP);
+    return failure->result == RESULT_INVALID_VALUE &&
+           !strcmp(failure->event.call, "cuStreamCopyAttributes");
+}
+
+bool track_resource_failure(struct model *model, struct thread *thread,
+                            const struct failure *failure) {
+    /* Its address may be a new function's, so only a failure shows that it was the dead one. */
+    const struct resource *function =
+        resource_find(model, inputs_first(&failure->inputs, HANDLE_FUNCTION));
+    if (function && function->dead && function->unseen &&
+        (failure->result == RESULT_INVALID_HANDLE || failure->result == RESULT_INVALID_CONTEXT ||
+         failure->result == RESULT_CONTEXT_IS_DESTROYED)) {
+        report_dead_resource(model, &failure->event, function, &failure->inputs);
+        return true;
+    }
+    unsigned before = thread->findings;
+    if (is_refused_across_contexts(failure))
+        explain_wrong_context(model, thread, failure);
+    return thread->findings != before;
 }
 
 struct freed track_before_free(struct model *model, const struct call *call, uintptr_t first) {

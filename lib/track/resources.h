@@ -1,6 +1,7 @@
 /* Calls that hand out or free what a context owns. */
 #pragma once
 
+#include "lib/model/call_record.h"
 #include "lib/model/resources.h"
 
 /* `handle` is one of the call's outputs. False without memory. */
@@ -10,6 +11,14 @@ bool track_made(struct model *model, struct thread *thread, const struct call *c
 
 /* A getter has handed out something that was made elsewhere, perhaps out of our sight. */
 void track_handed_out(struct model *model, struct thread *thread, uintptr_t handle);
+
+/* The driver says that a function which is on no record is of this module. */
+void track_unseen_function(struct model *model, struct thread *thread, uintptr_t function,
+                           uintptr_t module);
+
+/* The failures that only their handles explain. Returns whether it has. */
+bool track_resource_failure(struct model *model, struct thread *thread,
+                            const struct failure *failure);
 
 /* Before a call that frees or unloads `first`. resources_finish_free must follow. */
 struct freed track_before_free(struct model *model, const struct call *call, uintptr_t first);

@@ -45,6 +45,14 @@ static bool destroys_green_stream(struct model *model, const struct call *call,
            !context_has_ended(context_resource_owner(model, owner));
 }
 
+/* cuFFT's functions come by no call that we see, and may lie where another library's did. */
+static bool may_be_private_function(const struct model *model, const struct resource *dead,
+                                    const struct event *use) {
+    return dead->kind == HANDLE_FUNCTION && !dead->unseen &&
+           event_origin(model, use) == ORIGIN_NVIDIA &&
+           model_library(model, use) != model_library(model, &dead->made);
+}
+
 static bool check_input(struct model *model, struct thread *thread, const struct call *call,
                         const struct inputs *inputs, const struct input *input,
                         const struct event *event) {
@@ -62,8 +70,11 @@ static bool check_input(struct model *model, struct thread *thread, const struct
     } else {
         if (input->kind == HANDLE_EVENT)
             event_cache_flush_handle(model, input->handle);
-        const struct resource *resource = resource_of_input(model, thread_top(thread), input);
-        if (resource && resource->dead) {
+        struct resource *resource = resource_of_input(model, thread_top(thread), input);
+        if (resource && resource->dead && event &&
+            may_be_private_function(model, resource, event)) {
+            resource_forget(model, resource);
+        } else if (resource && resource->dead && !resource->unseen) {
             bool fault =
                 input->kind == HANDLE_GRAPH
                     ? makes_exec(call)

@@ -51,7 +51,7 @@ static bool is_anothers(const struct model *model, const struct resource *memory
     const struct library *maker = model_library(model, &memory->made);
     const struct library *resetter = model_library(model, reset);
     return resource_is_memory(memory) && !memory->global && maker && resetter &&
-           maker != resetter && resource_origin(model, memory) != ORIGIN_NVIDIA;
+           maker != resetter && event_origin(model, &memory->made) != ORIGIN_NVIDIA;
 }
 
 static void count_loss(struct model *model, const struct resource *memory, int device) {
@@ -101,7 +101,7 @@ void track_victim_worked(struct model *model, struct thread *thread, const struc
 void track_victim_allocated(struct model *model, const struct resource *memory) {
     const struct context *context = context_by_id(model, memory->context);
     struct victim *victim = find(model, model_library(model, &memory->made), context->device);
-    if (victim && resource_origin(model, &victim->example) != ORIGIN_PACKAGE)
+    if (victim && event_origin(model, &victim->example.made) != ORIGIN_PACKAGE)
         forget(model, victim);
 }
 

@@ -46,9 +46,11 @@ static void set_attribute(const struct wrapped_call *wrapped, uintptr_t function
 
 static void find_variable(const struct wrapped_call *wrapped) {
     struct outputs outputs = call_outputs(wrapped->call, wrapped->arguments);
-    if (!outputs.count || !outputs.name)
+    uintptr_t key = outputs.count ? key_of(wrapped, outputs.handles[0], 1) : 0;
+    if (!key || !outputs.name || is_settled(wrapped, key))
         return;
     lock();
+    settle(wrapped, key);
     track_variable_found(&model, outputs.handles[0], outputs.name);
     unlock();
 }

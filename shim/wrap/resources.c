@@ -5,6 +5,7 @@
 #include "lib/track/uses.h"
 #include "lib/track/victims.h"
 #include "shim/driver/cupti.h"
+#include "shim/driver/driver.h"
 #include "shim/driver/queries.h"
 #include "shim/host/clock.h"
 #include "shim/session/session.h"
@@ -53,7 +54,7 @@ static bool is_on_record(struct thread *thread, enum handle_kind kind, uintptr_t
         return true;
     lock();
     bool known = resource_is_known(&model, thread_top(thread), kind, handle, inputs);
-    if (known && (kind == HANDLE_FUNCTION || kind == HANDLE_KERNEL))
+    if (known && (kind == HANDLE_FUNCTION || kind == HANDLE_KERNEL || kind == HANDLE_MEMORY))
         handle_set_checked(&model, thread, key, CHECKED_KNOWN);
     unlock();
     return known;
@@ -87,11 +88,26 @@ static void record_event(struct thread *thread, const struct call *call, uintptr
                bound);
 }
 
+/* The runtime finds a variable without asking for its size. */
+static size_t size_of_variable(const struct call *call, uintptr_t source, const char *name) {
+    struct guard guard;
+    uintptr_t address;
+    size_t size = 0;
+    if (!guard_begin(&guard))
+        return 0;
+    int result = DRIVER_AS((enum entry)(call - entries), uintptr_t *, size_t *, uintptr_t,
+                           const char *)(&address, &size, source, name);
+    guard_end(&guard);
+    return result == RESULT_SUCCESS ? size : 0;
+}
+
 static void record_one(struct thread *thread, const struct call *call, const struct inputs *inputs,
-                       struct caller caller, const struct outputs *outputs, uintptr_t handle) {
+                       struct caller caller, struct outputs *outputs, uintptr_t handle) {
     enum handle_kind kind = outputs->kind;
     if ((call->flags & CALL_QUERY) && is_on_record(thread, kind, handle, inputs))
         return;
+    if (kind == HANDLE_MEMORY && outputs->name && !outputs->size && inputs->count)
+        outputs->size = size_of_variable(call, inputs->items[0].handle, outputs->name);
     /* These outlive every context, so no finding asks where they came from. */
     bool lasting = kind == HANDLE_LIBRARY || kind == HANDLE_KERNEL;
     bool part = kind == HANDLE_FUNCTION || kind == HANDLE_NODE;
@@ -142,6 +158,16 @@ static void record_outputs(struct thread *thread, enum entry entry, const uintpt
         else
             record_one(thread, call, &inputs, caller, &outputs, handle);
     }
+}
+
+void wrap_unseen_function(uintptr_t function) {
+    uintptr_t module;
+    if (!local.self || DRIVER_AS(ENTRY_cuFuncGetModule, uintptr_t *,
+                                 uintptr_t)(&module, function) != RESULT_SUCCESS)
+        return;
+    lock();
+    track_unseen_function(&model, local.self, function, module);
+    unlock();
 }
 
 void wrap_made(struct thread *thread, enum entry entry, const uintptr_t *arguments,

@@ -29,11 +29,8 @@ class Resets(unittest.TestCase):
         run.cites(finding, "used", "resets.cu", "filter")
         self.assertEqual(finding["variable"], "gain")
 
-    def test_limit_lost(self):
-        run, finding = self.found("limit_lost", "lost-in-reset")
-        run.blames(finding, "resets.cu", "limit-reset")
-        run.cites(finding, "set", "resets.cu", "limit")
-        run.cites(finding, "used", "resets.cu", "attend")
+    def test_limit_kept(self):
+        self.quiet("limit_kept")
 
     def test_pinned_lost(self):
         run, finding = self.found("pinned_lost", "lost-in-reset", "warning")
@@ -51,6 +48,14 @@ class Resets(unittest.TestCase):
     def test_cufft_rounds(self):
         self.quiet("plan_rounds")
 
+    def test_cufft_after_dead_functions(self):
+        self.quiet("plan_after_dead_functions")
+
+    def test_cufft_after_reset(self):
+        run, finding = self.found("plan_after_reset", "use-after-destroy")
+        run.blames(finding, "resets.cu", "plan-reset")
+        run.cites(finding, " created", "resets.cu", "old-plan")
+
     def test_cufft_switched(self):
         run, finding = self.found("plan_switched", "wrong-context")
         run.blames(finding, "resets.cu", "plan-switch")
@@ -61,12 +66,34 @@ class Resets(unittest.TestCase):
 class Tensors(unittest.TestCase):
     """cuTENSOR and cuTENSORMg. Build with CUTENSOR_ROOT=FOLDER where the toolkit lacks them."""
 
+    def quiet(self, program):
+        run = Checked(self, native("tensors", program))
+        run.is_quiet_like(native("tensors", program))
+        self.assertEqual(run.process.stdout.count("corner -> 128"), 2)
+
     def test_correct(self):
-        for program in ("correct", "mg_correct"):
-            with self.subTest(program):
-                run = Checked(self, native("tensors", program))
-                run.is_quiet_like(native("tensors", program))
-                self.assertEqual(run.process.stdout.count("corner -> 128"), 2)
+        self.quiet("correct")
+
+    def test_plan_survives_a_reset(self):
+        self.quiet("after_reset")
+
+    def test_plan_works_under_another_context(self):
+        self.quiet("switched")
+
+    def test_mg_correct(self):
+        self.quiet("mg_correct")
+
+    def test_mg_after_reset(self):
+        run = Checked(self, native("tensors", "mg_after_reset"))
+        finding = run.finding("use-after-destroy")
+        run.blames(finding, "tensors.cu", "reset")
+        run.cites(finding, "event", "tensors.cu", "reset-handle")
+
+    def test_mg_takes_the_primary_back(self):
+        run = Checked(self, native("tensors", "mg_switched"))
+        finding = run.finding("context-clobbered", "warning")
+        self.assertIn("libcutensorMg", finding["message"])
+        run.cites(finding, "created", "tensors.cu", "switch")
 
 
 class Alone(unittest.TestCase):

@@ -50,8 +50,8 @@ static void filter(bool set_up) {
 static void attention(bool set_up) {
     const cudaFuncAttribute limit = cudaFuncAttributeMaxDynamicSharedMemorySize;
     if (set_up)
-        MUST(cudaFuncSetAttribute(attend, limit, LARGE_SHARED)); /* @limit */
-    attend<<<1, 1, LARGE_SHARED>>>();                            /* @attend */
+        MUST(cudaFuncSetAttribute(attend, limit, LARGE_SHARED));
+    attend<<<1, 1, LARGE_SHARED>>>();
     SHOW(cudaGetLastError());
     MUST(cudaDeviceSynchronize());
 }
@@ -62,9 +62,10 @@ static void constant_lost(void) {
     filter(false);
 }
 
-static void limit_lost(void) {
+/* The runtime sets it for the kernel, not for the context. */
+static void limit_kept(void) {
     attention(true);
-    MUST(cudaDeviceReset()); /* @limit-reset */
+    MUST(cudaDeviceReset());
     attention(false);
 }
 
@@ -110,6 +111,25 @@ static void plan_rounds(void) {
     }
 }
 
+/* Plans that are made after other functions have died may get their addresses. */
+static void plan_after_dead_functions(void) {
+    for (int round = 0; round < 3; round++) {
+        cufftHandle plan;
+        attention(true);
+        MUST(cudaDeviceReset());
+        MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1));
+        SHOW(transform(plan));
+    }
+}
+
+static void plan_after_reset(void) {
+    cufftHandle plan;
+    MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1)); /* @old-plan */
+    SHOW(transform(plan));
+    MUST(cudaDeviceReset()); /* @plan-reset */
+    SHOW(transform(plan));
+}
+
 static void plan_switched(void) {
     CUcontext context, other;
     cufftHandle plan;
@@ -127,8 +147,9 @@ static void plan_switched(void) {
 
 int main(int, char **argv) {
     static const program programs[] = {
-        PROGRAM(weights_after_scratch), PROGRAM(constant_lost), PROGRAM(limit_lost),
+        PROGRAM(weights_after_scratch), PROGRAM(constant_lost), PROGRAM(limit_kept),
         PROGRAM(set_up_again),          PROGRAM(pinned_lost),   PROGRAM(array_lost),
-        PROGRAM(plan_rounds),           PROGRAM(plan_switched)};
+        PROGRAM(plan_rounds),           PROGRAM(plan_switched), PROGRAM(plan_after_dead_functions),
+        PROGRAM(plan_after_reset)};
     return run_named(programs, argv[1]);
 }

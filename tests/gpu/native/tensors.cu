@@ -130,7 +130,7 @@ template <class library> static void after_reset(void) {
 
 template <class library> static void switched(void) {
     CUcontext other;
-    library tensors; /* @switched-handle */
+    library tensors;
     SHOW(tensors.contract());
     MUST(cuCtxCreate(&other, NULL, 0, 0)); /* @switch */
     SHOW(tensors.contract());
