@@ -15,12 +15,18 @@ bool query_free_memory(int64_t *available, int64_t *total) {
     return !DRIVER_AS(ENTRY_cuMemGetInfo_v2, int64_t *, int64_t *)(available, total);
 }
 
+/* Another thread may begin a capture at any moment, which a question about a pool would break if
+ * this thread were in its default mode. */
+static bool exchange_capture_mode(int *mode) {
+    return !DRIVER_AS(ENTRY_cuThreadExchangeStreamCaptureMode, int *)(mode);
+}
+
 static bool ask_pointer(uintptr_t address, CUpointer_attribute attribute, void *value) {
     return !DRIVER_AS(ENTRY_cuPointerGetAttribute, void *, int, uintptr_t)(value, attribute,
                                                                            address);
 }
 
-uintptr_t query_pool_of(uintptr_t address, unsigned *place) {
+static uintptr_t ask_pool_of(uintptr_t address, unsigned *place) {
     uintptr_t pool = 0;
     unsigned type = 0, managed = 0, ordinal = MAX_DEVICES;
     if (!ask_pointer(address, CU_POINTER_ATTRIBUTE_MEMPOOL_HANDLE, &pool))
@@ -38,12 +44,24 @@ uintptr_t query_pool_of(uintptr_t address, unsigned *place) {
     return pool;
 }
 
+uintptr_t query_pool_of(uintptr_t address, unsigned *place) {
+    int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!exchange_capture_mode(&mode))
+        return 0;
+    uintptr_t pool = ask_pool_of(address, place);
+    exchange_capture_mode(&mode);
+    return pool;
+}
+
 int64_t query_pool_reserved(uintptr_t pool) {
     int64_t bytes;
-    return DRIVER_AS(ENTRY_cuMemPoolGetAttribute, uintptr_t, int,
-                     int64_t *)(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes)
-               ? -1
-               : bytes;
+    int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!exchange_capture_mode(&mode))
+        return -1;
+    int result = DRIVER_AS(ENTRY_cuMemPoolGetAttribute, uintptr_t, int,
+                           int64_t *)(pool, CU_MEMPOOL_ATTR_RESERVED_MEM_CURRENT, &bytes);
+    exchange_capture_mode(&mode);
+    return result ? -1 : bytes;
 }
 
 bool query_stream_is_capturing(uintptr_t stream) {

@@ -27,7 +27,7 @@ static uintptr_t begin_asking(struct pool *pool, int64_t time) {
 
 static __attribute__((noinline)) void ask(struct pool *pool, uintptr_t handle, int64_t time) {
     struct guard guard;
-    bool guarded = guard_begin(&guard);
+    bool guarded = !captures_any_open(&model) && guard_begin(&guard);
     int64_t reserved = guarded ? query_pool_reserved(handle) : UNKNOWN;
     lock();
     if (reserved >= 0)

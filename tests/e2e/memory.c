@@ -61,7 +61,8 @@ Test(memory, a_destroyed_pool_holds_nothing) {
 
 Test(memory, a_captured_allocation_takes_nothing) {
     struct run *run = run_quietly("cases allocate_in_a_capture");
-    EXPECT(run, number_of(place_of(run, "gpu"), "peak") < MIB);
+    EXPECT(run, sum_of(place_of(run, "gpu"), "pool", "bytes") == 40 * MIB + 4096);
+    EXPECT(run, number_of(place_of(run, "gpu"), "peak") < 256 * MIB);
 }
 
 Test(memory, memory_ends_with_its_context_but_stays_in_the_peak) {

@@ -92,8 +92,14 @@ PROGRAM(destroy_pools) {
 /* What ctxsan asks of the driver must not break the capture either. */
 PROGRAM(allocate_in_a_capture) {
     open_gpu();
+    MUST(cuMemAllocAsync(&workspace, BYTES, stream));
     MUST(cuStreamBeginCapture(side, CU_STREAM_CAPTURE_MODE_GLOBAL));
-    MUST(cuMemAllocAsync(&mem, 64 * MIB, side));
+    MUST(cuMemAllocAsync(&mem, 256 * MIB, side));
+    CUstreamCaptureMode mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    MUST(cuThreadExchangeStreamCaptureMode(&mode));
+    MUST(cuMemAllocAsync(&workspace, 40 * MIB, stream));
+    MUST(cuStreamSynchronize(stream));
+    MUST(cuThreadExchangeStreamCaptureMode(&mode));
     MUST(cuStreamEndCapture(side, &graph));
 }
 
