@@ -14,6 +14,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
@@ -84,14 +85,18 @@ static void export_for_other_nodes(void) {
     }
 }
 
-static void append_ending(const char *path, int wait_status) {
+static void append_ending(const struct process *process, int wait_status) {
+    const char *path = process->path;
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    int64_t time = now.tv_sec * INT64_C(1000000000) + now.tv_nsec - process->start;
     int fd = open(path, O_RDWR | O_APPEND | O_NOFOLLOW | O_CLOEXEC);
     char last = '\n';
     /* The process may have died in the middle of a line. */
     bool whole = fd < 0 || pread(fd, &last, 1, lseek(fd, 0, SEEK_END) - 1) < 1 || last == '\n';
     bool killed = WIFSIGNALED(wait_status);
-    if (fd < 0 || dprintf(fd, "%s{\"type\":\"ended\",\"%s\":%d}\n", whole ? "" : "\n",
-                          killed ? "signal" : "status",
+    if (fd < 0 || dprintf(fd, "%s{\"type\":\"ended\",\"time\":%" PRId64 ",\"%s\":%d}\n",
+                          whole ? "" : "\n", time < 0 ? 0 : time, killed ? "signal" : "status",
                           killed ? WTERMSIG(wait_status) : WEXITSTATUS(wait_status)) < 0)
         complain("%s: cannot record how the program ended: %s", path, strerror(errno));
     if (fd >= 0)
@@ -106,7 +111,7 @@ static bool record_ending(const struct request *request, struct outcome outcome)
         const struct process *process = logs.items[i].process;
         if (process->pid == outcome.pid && process->ppid == getpid() &&
             process->start >= request->since && !strcmp(process->run, request->run)) {
-            append_ending(process->path, outcome.wait_status);
+            append_ending(process, outcome.wait_status);
             break;
         }
     }
