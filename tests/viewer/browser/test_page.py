@@ -96,7 +96,7 @@ class Page(unittest.TestCase):
         heights = "[...document.querySelectorAll('#memory path[fill]')].map((area) => area.getBBox().height)"
         both, torch = self.page.evaluate(heights)
         self.assertAlmostEqual(torch / both, 1 / 4)
-        self.assertRegex(self.page.texts("#memory tbody")[0], r"3.0 GiB\s+2.0 GiB\s+cupy.*train.py:20")
+        self.assertEqual(self.page.texts("#memory td")[:5], ["3.0 GiB", "2.0 GiB", "cupy", "plain", "train.py:20  embed"])
 
     def test_a_finding_is_shown_on_the_timeline(self):
         self.show(SAMPLE)
