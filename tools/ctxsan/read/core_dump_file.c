@@ -84,6 +84,15 @@ void dump_close(struct dump_file *file) {
     close(file->fd);
 }
 
+size_t dump_next_section(struct dump_file *file, enum dump_kind kind, size_t section) {
+    while (++section < file->section_count) {
+        GElf_Shdr header = header_of(file, section);
+        if (is_kind(&header, kind))
+            return section;
+    }
+    return 0;
+}
+
 bool dump_next(struct dump_file *file, enum dump_kind kind, struct dump_row *row) {
     for (row->index++; row->section < file->section_count; row->section++, row->index = 0) {
         GElf_Shdr header = header_of(file, row->section);

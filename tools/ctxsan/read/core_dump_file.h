@@ -3,7 +3,7 @@
  *
  *   device -+- context -- module -- image
  *           +- grid -- parameters
- *           +- SM -- block -- warp -- thread -- calls
+ *           +- SM -- block -- warp -- thread
  *
  * NVIDIA's cudacoredump.h describes it. Nothing in the file is trusted. */
 #pragma once
@@ -15,16 +15,13 @@
 /* Section types, counted from SHT_LOUSER. */
 enum dump_kind {
     DUMP_IMAGE = 7,
-    DUMP_CALLS = 8,
-    DUMP_DEVICES = 9,
-    DUMP_CONTEXTS = 10,
     DUMP_SMS = 11,
     DUMP_GRIDS = 12,
     DUMP_BLOCKS = 13,
     DUMP_WARPS = 14,
     DUMP_THREADS = 15,
-    DUMP_MODULES = 16,
-    DUMP_PARAMETERS = 18
+    DUMP_PARAMETERS = 18,
+    DUMP_ABOUT = 22
 };
 
 /* Section 0 is none. */
@@ -37,6 +34,9 @@ struct dump_file;
 /* Returns NULL, and why in `*problem`, a phrase that follows the file's name. */
 struct dump_file *dump_open(const char *path, const char **problem);
 void dump_close(struct dump_file *file);
+
+/* The first section of this kind after `section`, or 0. */
+size_t dump_next_section(struct dump_file *file, enum dump_kind kind, size_t section);
 
 /* Steps to the next row in any table of this kind; a zeroed row starts at the first. */
 bool dump_next(struct dump_file *file, enum dump_kind kind, struct dump_row *row);

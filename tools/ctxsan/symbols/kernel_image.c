@@ -1,19 +1,28 @@
 #include "tools/ctxsan/symbols/kernel_image.h"
 
+#include "tools/ctxsan/symbols/names.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/map.h"
 
 #include <string.h>
 
 enum {
-    MAX_INLINED = 64
+    MAX_INLINED = 64,
+    SYMBOL_IS_KERNEL = 0x10 /* in st_other */
+};
+
+struct function {
+    const char *name;
+    uint64_t start, size;
+    bool is_kernel;
 };
 
 struct kernel_image {
     void *bytes;
+    const char *cwd;
     Elf *elf;
     Dwarf *dwarf;
-    struct range_index functions;
+    ARRAY(struct function) functions;
 };
 
 /* A row of a line table, and the first row of its sequence. */
@@ -22,6 +31,11 @@ struct line_row {
     size_t index, first;
 };
 
+static bool covers(const struct function *function, uint64_t address) {
+    return address >= function->start && address - function->start < function->size;
+}
+
+/* One that the driver has not yet loaded is at address 0. */
 static void index_functions(struct kernel_image *image) {
     GElf_Shdr header;
     Elf_Scn *section = NULL;
@@ -33,15 +47,15 @@ static void index_functions(struct kernel_image *image) {
     for (int i = 0; data && gelf_getsym(data, i, &symbol); i++) {
         const char *name = elf_strptr(image->elf, header.sh_link, symbol.st_name);
         if (name && *name && symbol.st_value && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            ARRAY_ADD(
-                image->functions,
-                (struct address_range){symbol.st_value, symbol.st_value + symbol.st_size, name});
+            ARRAY_ADD(image->functions, (struct function){name, symbol.st_value, symbol.st_size,
+                                                          symbol.st_other & SYMBOL_IS_KERNEL});
     }
 }
 
-struct kernel_image *kernel_image_open(const void *bytes, size_t size) {
+struct kernel_image *kernel_image_open(const void *bytes, size_t size, const char *cwd) {
     struct kernel_image *image = pool_alloc(sizeof *image);
     image->bytes = memcpy(pool_resize(NULL, size), bytes, size);
+    image->cwd = cwd;
     elf_version(EV_CURRENT);
     image->elf = elf_memory(image->bytes, size);
     if (elf_kind(image->elf) != ELF_K_ELF) {
@@ -49,7 +63,6 @@ struct kernel_image *kernel_image_open(const void *bytes, size_t size) {
         return NULL;
     }
     index_functions(image);
-    image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     return image;
 }
 
@@ -62,23 +75,24 @@ void kernel_image_close(struct kernel_image *image) {
     pool_free(image->bytes);
 }
 
-const char *kernel_image_kernel(struct kernel_image *image, uint64_t entry) {
-    for (size_t i = 0; i < image->functions.count; i++)
-        if (image->functions.items[i].start == entry)
-            return intern(image->functions.items[i].owner);
+const char *kernel_image_kernel(struct kernel_image *image, uint64_t address) {
+    for (size_t i = 0; i < image->functions.count; i++) {
+        const struct function *function = &image->functions.items[i];
+        if (function->is_kernel && covers(function, address))
+            return intern(function->name);
+    }
     return NULL;
 }
 
 /* A kernel's own copy of a function lies inside the kernel, and is named "$kernel$function". */
 static const char *function_at(const struct kernel_image *image, uint64_t address) {
-    const struct address_range *best = NULL;
+    const struct function *best = NULL;
     for (size_t i = 0; i < image->functions.count; i++) {
-        const struct address_range *range = &image->functions.items[i];
-        if (range->start <= address && address < range->end &&
-            (!best || range->start > best->start))
-            best = range;
+        const struct function *function = &image->functions.items[i];
+        if (covers(function, address) && (!best || function->start > best->start))
+            best = function;
     }
-    const char *name = best ? best->owner : NULL;
+    const char *name = best ? best->name : NULL;
     return name && *name == '$' && strrchr(name, '$')[1] ? strrchr(name, '$') + 1 : name;
 }
 
@@ -103,6 +117,8 @@ static bool search_table(struct line_row *row, size_t count, uint64_t address) {
 
 /* With -lineinfo alone there are line tables but no units. */
 static bool find_row(struct kernel_image *image, uint64_t address, struct line_row *row) {
+    if (!image->dwarf)
+        image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
     Dwarf_CU *unit = NULL;
     size_t count;
     for (Dwarf_Off offset = 0, next;
@@ -128,21 +144,36 @@ static bool step_to_caller(struct line_row *row) {
     return false;
 }
 
-static void place_frame(struct frame *frame, Dwarf_Line *line) {
-    const char *file = dwarf_linesrc(line, NULL, NULL);
+static struct binary *gpu_code(int64_t mtime) {
+    struct binary *binary = pool_alloc(sizeof *binary);
+    *binary = (struct binary){.path = "GPU code", .mtime = mtime};
+    return binary;
+}
+
+static void place_frame(const struct kernel_image *image, struct frame *frame, Dwarf_Line *line) {
+    Dwarf_Word mtime = 0, size = 0;
+    const char *file = dwarf_linesrc(line, &mtime, &size);
     if (!file || dwarf_lineno(line, &frame->line) || frame->line <= 0) {
         frame->line = 0;
         return;
     }
     frame->file = intern(file);
-    frame->path = intern(path_join(NULL, file));
+    frame->path = intern(path_join(image->cwd, file));
+    frame->origin = strstr(file, "/include/") && strstr(file, "cuda") ? ORIGIN_NVIDIA
+                                                                      : origin_of_python_file(file);
+    /* nvcc notes each source's size and time. One that has changed since is not to be quoted. */
+    struct stat status;
+    if (size && !stat(frame->path, &status) && (Dwarf_Word)status.st_size != size)
+        frame->binary = gpu_code((int64_t)mtime);
 }
 
-const struct frame *kernel_image_frame(struct kernel_image *image, uint64_t address) {
+/* The functions that it was inlined into are its callers. */
+static const struct frame *frame_at(struct kernel_image *image, uint64_t address) {
     const char *symbol = intern(function_at(image, address));
     if (!symbol)
         return NULL;
-    const struct frame bare = {.symbol = symbol, .function = readable_name(symbol)};
+    const struct frame bare = {
+        .symbol = symbol, .function = readable_name(symbol), .binary = gpu_code(0)};
     struct frame *innermost = pool_alloc(sizeof *innermost), *frame = innermost;
     *frame = bare;
     struct line_row row;
@@ -150,7 +181,7 @@ const struct frame *kernel_image_frame(struct kernel_image *image, uint64_t addr
         return frame;
     for (int depth = 0;; depth++) {
         Dwarf_Line *line = dwarf_onesrcline(row.lines, row.index);
-        place_frame(frame, line);
+        place_frame(image, frame, line);
         if (depth == MAX_INLINED || !step_to_caller(&row))
             return innermost;
         const char *name = dwarf_linefunctionname(image->dwarf, line);
@@ -161,4 +192,23 @@ const struct frame *kernel_image_frame(struct kernel_image *image, uint64_t addr
         frame->caller = caller;
         frame = caller;
     }
+}
+
+static int interest_of(const struct frame *frame) {
+    return !frame->line ? 0 : frame->origin == ORIGIN_USER ? 2 : 1;
+}
+
+struct stack *kernel_image_stack(struct kernel_image *image, uint64_t address) {
+    struct stack *stack = pool_alloc(sizeof *stack);
+    for (const struct frame *frame = frame_at(image, address); frame; frame = frame->caller) {
+        ARRAY_ADD(stack->entries, (struct stack_entry){frame, frame->origin, VIEW_SHOWN});
+        if (!stack->user_frame || interest_of(frame) > interest_of(stack->user_frame))
+            stack->user_frame = frame;
+    }
+    if (!stack->entries.count)
+        return NULL;
+    stack->site = stack->family_frame = stack->user_frame;
+    stack->has_user_frame = interest_of(stack->user_frame) == 2;
+    stack->resolved = true;
+    return stack;
 }
