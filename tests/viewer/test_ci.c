@@ -56,6 +56,25 @@ Test(ci, version_1_baseline_and_suppressions_still_work) {
                   "2 suppressed");
 }
 
+Test(ci, version_2_logs_baseline_and_suppressions_still_work) {
+    given("cp \"$SAMPLES\"/v2/* .");
+    expect_exactly(
+        "for name in serve embedding; do ctxsan report $name.jsonl | diff - $name.txt; done", "");
+    expect_exactly("query '[.findings[].fingerprint]' serve.jsonl embedding.jsonl | "
+                   "diff - <(jq -c '[.findings[].fingerprint]' baseline.json)",
+                   "");
+    expect_output("ctxsan report --fail-on note --baseline baseline.json *.jsonl", 0,
+                  "7 more in the baseline, 0 fixed");
+    expect_output("ctxsan report --suppressions known.supp *.jsonl", 1, "1 error,", "3 suppressed");
+}
+
+Test(ci, a_rule_for_one_suspect_does_not_hide_the_others) {
+    given("log_killed 2 >a.jsonl; echo context-killed:train.py:1 >rules");
+    expect_output("ctxsan report --suppressions rules .", 1, "error[context-killed]");
+    expect_output("echo context-killed:train.py:2 >>rules; ctxsan report --suppressions rules .", 0,
+                  "1 suppressed");
+}
+
 Test(ci, a_suppressed_fault_is_not_fixed) {
     expect_exactly("query '[.summary.fixed, .summary.in_baseline, .suppressed[].new]' --baseline "
                    "\"$SAMPLES/v1/baseline.json\" "

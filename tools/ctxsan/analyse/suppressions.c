@@ -57,11 +57,10 @@ static bool matches_frame(const struct suppression *rule, enum check check,
     char address[SUPPRESSION_ADDRESS_SIZE] = "";
     if (*rule->pattern == '@' && frame->binary)
         suppression_address(frame->binary->build_id, frame->offset, address);
-    const char *const names[] = {frame->function,    frame->symbol,
-                                 frame->library,     frame->binary ? frame->binary->path : NULL,
-                                 frame->file,        frame->path,
-                                 *line ? line : NULL,
-                                 *address ? address : NULL};
+    const char *const names[] = {frame->function,     frame->symbol,
+                                 frame->library,      frame->binary ? frame->binary->path : NULL,
+                                 frame->file,         frame->path,
+                                 *line ? line : NULL, *address ? address : NULL};
     for (size_t i = 0; i < COUNT_OF(names); i++)
         if (suppression_matches(rule, check, names[i]))
             return true;
@@ -101,11 +100,20 @@ struct listed_suppression *suppressions_match(struct report *report,
     enum check check = finding->newer_check ? CHECK_COUNT : finding->check;
     if (!report->suppressions.count)
         return NULL;
-    size_t first = first_match(report, check, finding_cause(report, finding));
+    /* A rule for one launch must not hide a fault that may be another's. */
+    size_t first = finding->events.count
+                       ? SIZE_MAX
+                       : first_match(report, check, finding_cause(report, finding));
+    size_t of_suspects = 0;
     for (size_t i = 0; i < finding->events.count; i++) {
-        const struct stack *stack = event_stack(report, &finding->events.items[i].event);
-        size_t index = first_match(report, check, stack);
-        first = index < first ? index : first;
+        const struct finding_event *event = &finding->events.items[i];
+        size_t index = first_match(report, check, event_stack(report, &event->event));
+        if (is_suspect(event))
+            of_suspects = index > of_suspects ? index : of_suspects;
+        else
+            first = index < first ? index : first;
     }
+    if (finding_suspects(finding) && of_suspects < first)
+        first = of_suspects;
     return first < report->suppressions.count ? report->suppressions.items[first] : NULL;
 }

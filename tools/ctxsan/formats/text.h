@@ -24,9 +24,9 @@ void text_finding(const struct printer *out, struct report *report, const struct
 void text_findings(const struct printer *out, struct report *report);
 bool is_told_in_full(const struct report *report, const struct finding *finding);
 
-bool is_suspect(const struct finding_event *event);
 void text_suspects(const struct printer *out, struct report *report, const struct finding *finding);
-void text_next_run(const struct printer *out, const struct report *report, const struct finding *finding);
+void text_next_run(const struct printer *out, const struct report *report,
+                   const struct finding *finding);
 
 void text_caveats(const struct printer *out, const struct report *report);
 void text_verdict(const struct printer *out, const struct report *report);

@@ -27,10 +27,6 @@ struct suspect_line {
     bool reused;
 };
 
-bool is_suspect(const struct finding_event *event) {
-    return !strcmp(event->role, "suspect");
-}
-
 static uint64_t launches_of(const struct finding_event *suspect) {
     int64_t count = field_number(suspect->extra, "count");
     return count > 0 ? (uint64_t)count : 1;

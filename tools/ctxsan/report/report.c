@@ -62,10 +62,14 @@ int report_status(const struct report *report) {
     return coverage_fails(&report->coverage, report->request) ? STATUS_SAW_NOTHING : STATUS_CLEAN;
 }
 
+bool is_suspect(const struct finding_event *event) {
+    return !strcmp(event->role, "suspect");
+}
+
 size_t finding_suspects(const struct finding *finding) {
     size_t count = 0;
     for (size_t i = 0; i < finding->events.count; i++)
-        count += !strcmp(finding->events.items[i].role, "suspect");
+        count += is_suspect(&finding->events.items[i]);
     return count;
 }
 

@@ -212,6 +212,8 @@ bool report_wants_notes(const struct report *report);
 
 int report_status(const struct report *report);
 
+bool is_suspect(const struct finding_event *event);
+
 /* How many of its events are suspects. With several, none may be presented as the cause. */
 size_t finding_suspects(const struct finding *finding);
 
