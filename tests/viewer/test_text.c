@@ -32,7 +32,9 @@ Test(text, a_launch_is_shown_where_it_was_made_and_not_where_the_kernel_is) {
 Test(text, hiding_a_kernels_host_function_leaves_the_fingerprint_alone) {
     require_command("g++");
     given(RUNTIME_PROGRAM "; ! " RUN "./app plain 0");
-    expect_exactly("query '.findings[0].fingerprint'", "a5922f6f7e041ffd-1");
+    expect_exactly(
+        "query '.findings[] | select(.severity == \"error\" and .events[0].api_call).fingerprint'",
+        "a5922f6f7e041ffd-1\na5922f6f7e041ffd-1");
 }
 
 Test(text, a_test_runner_and_generated_code_are_not_the_users) {

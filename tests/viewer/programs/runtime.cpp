@@ -53,6 +53,8 @@ int main(int, char **arguments) {
         cudaMemset_ptds(data); /* memset */
     if (call == "plain")
         plain(data); /* plain */
+    if (call == "plain")
+        plain(data);
     if (call == "template")
         image::scale(data); /* template */
     if (ending == "abort")

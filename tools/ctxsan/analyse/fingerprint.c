@@ -46,13 +46,26 @@ static struct finding *first_of_key(struct map *by_key, struct finding *finding)
     return *first ? *first : (*first = finding);
 }
 
+/* Two launches of one kernel are told apart, but have the frames that a fingerprint knows in
+ * common. */
+static struct finding *first_alike(struct report *report, struct map *by_frames,
+                                   struct finding *finding) {
+    const struct stack *cause = finding_cause(report, finding);
+    if (!cause->site)
+        return finding;
+    const uint64_t key[] = {finding_family(report, finding), finding->severity,
+                            frame_hash(cause->site_hash, cause->family_frame)};
+    void **first = map_slot(by_frames, key, sizeof key);
+    return *first ? *first : (*first = finding);
+}
+
 void findings_fingerprint(struct report *report) {
     ARRAY(struct member) members = {0};
-    struct map by_key = {0};
+    struct map by_key = {0}, by_frames = {0};
     for (size_t i = 0; i < report->findings.count; i++) {
         struct finding *finding = report->findings.items[i];
         const struct stack *cause = finding_cause(report, finding);
-        if (first_of_key(&by_key, finding) == finding)
+        if (first_alike(report, &by_frames, first_of_key(&by_key, finding)) == finding)
             ARRAY_ADD(
                 members,
                 (struct member){finding,
@@ -66,7 +79,9 @@ void findings_fingerprint(struct report *report) {
         number = i && member[-1].family == member->family ? number + 1 : 1;
         member->finding->fingerprint = pool_format(FAMILY_FORMAT "-%zu", member->family, number);
     }
-    for (size_t i = 0; i < report->findings.count; i++)
-        report->findings.items[i]->fingerprint =
-            first_of_key(&by_key, report->findings.items[i])->fingerprint;
+    for (size_t i = 0; i < report->findings.count; i++) {
+        struct finding *finding = report->findings.items[i];
+        finding->fingerprint =
+            first_alike(report, &by_frames, first_of_key(&by_key, finding))->fingerprint;
+    }
 }
