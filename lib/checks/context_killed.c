@@ -83,7 +83,7 @@ static void add_shape(struct finding *finding, const struct suspect *suspect) {
         finding_event_field(finding, "\"grid\":[%u,%u,%u],\"block\":[%u,%u,%u]", grid[0], grid[1],
                             grid[2], block[0], block[1], block[2]);
     if (!suspect->in_graph && RELAXED_LOAD(suspect->record->varied))
-        finding_detail(finding, "grid and block are those of the latest of these launches");
+        finding_event_field(finding, "\"varied\":true");
 }
 
 static void add_stream(struct telling *telling, const struct stream_progress *stream) {

@@ -30,10 +30,11 @@ struct wait wait_of_call(struct launches *launches, struct thread *thread, const
         return (struct wait){progress_find(progress, progress_key_of_context(context)), 0,
                              WAIT_CONTEXT};
     stream = stream_meant(role == ROLE_STREAM ? arguments[0] : 0, call->flags);
-    /* A copy is work, and so comes after the blocking streams' if it is on the legacy stream. */
+    /* A wait or a copy on the legacy stream comes after the blocking streams' work. */
     return (struct wait){progress_find(progress, progress_key(thread, stream, context)), 0,
-                         role != ROLE_STREAM && stream == STREAM_LEGACY ? WAIT_BLOCKING_STREAMS
-                                                                        : WAIT_STREAM};
+                         (call->flags & CALL_BLOCKS) && stream == STREAM_LEGACY
+                             ? WAIT_BLOCKING_STREAMS
+                             : WAIT_STREAM};
 }
 
 static struct launch_row row_of(const struct launch_record *record,

@@ -6,3 +6,16 @@
 /* For a call that waits or blocks. It has `below` set only if it names an event. */
 struct wait wait_of_call(struct launches *launches, struct thread *thread, const struct call *call,
                          const uintptr_t *arguments);
+
+/* Equal launches from one stack on one stream. */
+struct launch_row {
+    struct event event; /* of the latest; its thread has only a tid */
+    const char *kernel; /* mangled, and valid for good; NULL for a copy or a graph, or if unknown */
+    uintptr_t stream;   /* 1: the context's legacy stream; 2: its thread's own */
+    uint32_t context, grid[3], block[3];
+    uint64_t count;
+};
+
+/* Fills in up to `most` rows, newest first, for what this call would wait for. Returns how many. */
+unsigned launches_awaited(struct model *model, struct thread *thread, const struct call *call,
+                          const uintptr_t *arguments, struct launch_row *rows, unsigned most);

@@ -59,6 +59,7 @@ struct launch_history {
     struct launch_record records[MAX_LAUNCH_RECORDS];
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the clock has its own cache line
 struct launches {
     _Atomic uint64_t unloads; /* after one, a function's handle may be another kernel's */
     _Atomic uint32_t backward;
@@ -67,6 +68,11 @@ struct launches {
     struct kept_bytes *kept;
     size_t kept_size;
     struct recent_frees *frees;
+    struct {
+        int64_t seen_at;
+        bool spoilt; /* the GPU may have run on past a fault */
+        bool exact;  /* when last seen, they stood where the fault, if any, left them */
+    } markers;
     struct {
         bool reported, context_ended;
         uint32_t finding;
@@ -141,16 +147,3 @@ const void *launches_keep(struct launches *launches, const void *bytes, size_t s
 
 void launches_end_context(struct model *model, const struct context *context);
 void launches_keep_labels(struct model *model);
-
-/* Equal launches from one stack on one stream. */
-struct launch_row {
-    struct event event; /* of the latest; its thread has only a tid */
-    const char *kernel; /* mangled, and valid for good; NULL for a copy or a graph, or if unknown */
-    uintptr_t stream;   /* 1: the context's legacy stream; 2: its thread's own */
-    uint32_t context, grid[3], block[3];
-    uint64_t count;
-};
-
-/* Fills in up to `most` rows, newest first, for what this call would wait for. Returns how many. */
-unsigned launches_awaited(struct model *model, struct thread *thread, const struct call *call,
-                          const uintptr_t *arguments, struct launch_row *rows, unsigned most);

@@ -56,6 +56,7 @@ struct failure_history {
     int64_t counted_at;
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): grouped by how often they are read
 struct model {
     /* Read on hot paths and seldom written, so on a cache line of their own. */
     _Alignas(64) _Atomic uint64_t epoch;

@@ -173,7 +173,6 @@ static struct stream_progress *begin(struct progress *progress, struct stream_pr
     RELAXED_STORE(stream->context, context);
     RELAXED_STORE(stream->handle, handle);
     stream->ended_at = stream->launch_lost_at = stream->stream_lost_at = 0;
-    stream->markers_refused = false;
     memory_put(stream->markers, MARKERS_SIZE);
     stream->markers = NULL;
     RELAXED_STORE(stream->markers_on_device, 0);
@@ -222,4 +221,22 @@ void progress_end_context(struct progress *progress, const struct context *conte
     }
     DL_DELETE(progress->homes, home);
     retire(progress, home);
+}
+
+uint64_t progress_marker(const struct progress *progress, const struct stream_progress *stream) {
+    const uint32_t *markers = RELAXED_LOAD(stream->home)->markers;
+    uint32_t marker =
+        markers ? __atomic_load_n(&markers[stream - progress->streams], __ATOMIC_RELAXED) : 0;
+    uint64_t now = RELAXED_LOAD(progress->clock), stamp = now - (uint32_t)((uint32_t)now - marker);
+    return marker && stamp <= now ? stamp : 0;
+}
+
+void progress_read_markers(const struct progress *progress, uint64_t stamps[MAX_STREAMS]) {
+    for (unsigned i = 1; i <= progress->stream_count; i++)
+        stamps[i] = progress_marker(progress, &progress->streams[i]);
+}
+
+void progress_apply_markers(struct progress *progress, const uint64_t stamps[MAX_STREAMS]) {
+    for (unsigned i = 1; i <= progress->stream_count; i++)
+        raise_to(&progress->streams[i].proved, stamps[i]);
 }

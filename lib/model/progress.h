@@ -56,17 +56,17 @@ struct stream_progress {
     uint64_t stream_lost_at;
     uint32_t *markers; /* where the GPU writes each stream's progress, for exact faults */
     _Atomic uintptr_t markers_on_device;
-    bool markers_refused;
 
     /* These need the lock. */
     struct stream_progress *prev, *next;             /* among its home's streams, or the homes */
     struct stream_progress *prev_spare, *next_spare; /* among the destroyed */
-    uint64_t ended_at, launch_lost_at;
+    uint64_t ended_at, launch_lost_at, last_marker;
     _Atomic uint32_t context;
     _Atomic uintptr_t handle; /* as the program names it; 1 and 2 are the default streams */
     uintptr_t captured_graph; /* while a capture that began here is open */
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the clock has its own cache line
 struct progress {
     _Alignas(64) _Atomic uint64_t clock;
     _Atomic uint64_t healthy_at; /* the stamp of a recent wait that succeeded */
@@ -151,3 +151,9 @@ void progress_destroy_stream(struct progress *progress, uintptr_t key);
 void progress_end_context(struct progress *progress, const struct context *context);
 void progress_set_captured_graph(struct progress *progress, struct stream_progress *stream,
                                  uintptr_t graph);
+
+/* A marker is the low half of a stamp, written by the GPU once it has done all before it. These
+ * give whole stamps, or 0; the second, one for each stream. */
+uint64_t progress_marker(const struct progress *progress, const struct stream_progress *stream);
+void progress_read_markers(const struct progress *progress, uint64_t stamps[MAX_STREAMS]);
+void progress_apply_markers(struct progress *progress, const uint64_t stamps[MAX_STREAMS]);

@@ -9,19 +9,6 @@ uint64_t launches_newest_stamp(struct model *model) {
     return newest;
 }
 
-/* A marker is the low half of a stamp, written by the GPU when it had done all before it. */
-static void read_markers(struct progress *progress) {
-    uint64_t now = RELAXED_LOAD(progress->clock);
-    for (unsigned i = 1; i <= progress->stream_count; i++) {
-        struct stream_progress *stream = &progress->streams[i];
-        const struct stream_progress *home = RELAXED_LOAD(stream->home);
-        uint32_t marker = home->markers ? __atomic_load_n(&home->markers[i], __ATOMIC_RELAXED) : 0;
-        uint64_t stamp = now - (uint32_t)((uint32_t)now - marker);
-        if (marker && stamp <= now && stamp > RELAXED_LOAD(stream->proved))
-            RELAXED_STORE(stream->proved, stamp);
-    }
-}
-
 /* PyTorch runs a backward pass on a thread of its own, which has no Python frames, while the caller
  * of backward() waits. That caller's are put behind the native ones. */
 static uint32_t stack_for_backward(struct model *model, uint32_t native, uint32_t backward) {
@@ -135,10 +122,11 @@ static void add_record(struct model *model, struct suspects *suspects, struct th
 
 /* A launch cannot start before the marker of its thread's previous one on that stream is written.
  * Notes the earliest such launch of each stream. */
-static void find_first_marked(const struct launch_history *history, uint64_t first[MAX_STREAMS],
-                              const struct progress *progress) {
+static void find_first_marked(const struct launches *launches, const struct launch_history *history,
+                              uint64_t first[MAX_STREAMS]) {
+    const struct progress *progress = &launches->progress;
     memset(first, 0xff, (progress->stream_count + 1) * sizeof *first);
-    for (unsigned i = 0; i < history->used; i++) {
+    for (unsigned i = 0; launches->markers.exact && i < history->used; i++) {
         const struct launch_record *record = &history->records[i];
         if (!record->marked || !launch_is_pending(record))
             continue;
@@ -171,11 +159,10 @@ void suspects_gather(struct model *model, struct suspects *suspects) {
     if (healthy_at < RELAXED_LOAD(progress->healthy_at))
         healthy_at = RELAXED_LOAD(progress->healthy_at);
     *suspects = (struct suspects){0};
-    read_markers(progress);
     FOR_EACH_THREAD (model, thread) {
         if (!thread->launches)
             continue;
-        find_first_marked(thread->launches, first_marked, progress);
+        find_first_marked(launches_of(model), thread->launches, first_marked);
         for (unsigned i = 0; i < thread->launches->used; i++) {
             struct launch_record *record = &thread->launches->records[i];
             const struct stream_progress *stream = RELAXED_LOAD(record->stream);

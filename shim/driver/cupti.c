@@ -1,5 +1,6 @@
 #include "shim/driver/cupti.h"
 
+#include "lib/track/captures.h"
 #include "shim/driver/driver.h"
 #include "shim/host/dl_error.h"
 #include "shim/host/guard.h"
@@ -184,8 +185,9 @@ static bool has_id(enum handle_kind kind) {
 }
 
 bool cupti_knows(enum handle_kind kind) {
-    return settings.cupti_eager ? has_id(kind) && answering
-                                : kind == HANDLE_STREAM && !settings.cupti_off;
+    return settings.cupti_eager
+               ? has_id(kind) && answering
+               : kind == HANDLE_STREAM && !settings.cupti_off && !captures_open(&model);
 }
 
 int64_t cupti_resource_id(enum handle_kind kind, uintptr_t handle) {

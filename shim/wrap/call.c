@@ -109,8 +109,8 @@ void wrap_before(struct wrapped_call *wrapped, enum entry entry, uintptr_t *argu
 int wrap_after(struct wrapped_call *wrapped, int result) {
     if (!wrapped->thread || wrapped->thread != local.ready)
         return result;
-    wrapped->result = result;
-    history_after(&wrapped->ticket, wrapped->thread, &wrapped->history, result);
+    wrapped->result = result = history_after(&wrapped->ticket, wrapped->thread, &wrapped->history,
+                                             wrapped->arguments, result);
 #define FOLLOWER(name, always)                           \
     if (wrapped->followers & 1U << FOLLOWER_##name) {    \
         wrapped->memo = wrapped->memos[FOLLOWER_##name]; \

@@ -4,13 +4,13 @@
 #include "lib/track/binds.h"
 #include "lib/track/failures.h"
 #include "shim/driver/driver_log.h"
-#include "shim/driver/exact.h"
 #include "shim/driver/queries.h"
 #include "shim/host/clock.h"
 #include "shim/host/guard.h"
 #include "shim/host/settings.h"
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/exact.h"
 #include "shim/wrap/shortage.h"
 #include "shim/wrap/wrap.h"
 
@@ -39,15 +39,23 @@ static uintptr_t find_dead_pointer(const struct call *call, const struct inputs 
     return 0;
 }
 
+/* Reading the driver's log is slow, and only a finding's first story quotes it. */
+static bool is_new(stack_entry bound, int result) {
+    static _Atomic uint64_t seen[256];
+    uint64_t key = hash_mix(hash_mix(model.log.generation, bound), (uint64_t)result);
+    return atomic_exchange_explicit(&seen[key >> 56], key, memory_order_relaxed) != key;
+}
+
 static void explain(struct thread *thread, struct failure *failure, struct caller caller) {
     struct guard guard;
     char driver_log[DRIVER_LOG_SIZE];
     stack_entry bound = call_site_of_fault(thread, failure->call, caller);
     if (!guard_begin(&guard))
         return;
-    failure->driver_log = driver_log_last_error(failure->call, failure->result, driver_log);
+    if (!result_is_sticky(failure->result) && is_new(bound, failure->result))
+        failure->driver_log = driver_log_last_error(failure->call, failure->result, driver_log);
     if (settings.faults == FAULTS_EXACT && result_is_sticky(failure->result))
-        failure->core_dump = exact_find_dump(&failure->no_dump);
+        exact_explain(failure);
     failure->dead_pointer = find_dead_pointer(failure->call, &failure->inputs);
     wrap_sync_with_driver(thread);
     if (failure->result == RESULT_OUT_OF_MEMORY)

@@ -155,9 +155,13 @@ static void follow_build(const struct wrapped_call *wrapped) {
     }
 }
 
+static bool begins_capture(const struct call *call) {
+    return (call->flags & CALL_CAPTURES) && strstr(call->name, "BeginCapture");
+}
+
 /* A capture that fails to end takes its graph with it. */
 static void follow_capture(const struct wrapped_call *wrapped, struct launches *launches) {
-    bool begins = strstr(wrapped->call->name, "BeginCapture");
+    bool begins = begins_capture(wrapped->call);
     uintptr_t handle = stream_meant(wrapped->arguments[0], wrapped->call->flags);
     if (handle == STREAM_LEGACY || (begins ? wrapped->result != RESULT_SUCCESS
                                            : !strstr(wrapped->call->name, "EndCapture") ||
@@ -179,9 +183,13 @@ static void follow_capture(const struct wrapped_call *wrapped, struct launches *
     guard_end_locked(&guard);
 }
 
-/* Before the driver frees a handle, since another thread may be given it at once. */
+/* A list ends before the driver frees its handle, since another thread may be given it at once. */
 void graph_before(struct wrapped_call *wrapped) {
     enum role first = wrapped->call->roles[0].role;
+    struct launches *launches = begins_capture(wrapped->call) ? history_start() : NULL;
+    if (launches && !wrapped->explained) /* while the driver may still be asked about the stream */
+        history_stream(launches, wrapped->thread,
+                       stream_meant(wrapped->arguments[0], wrapped->call->flags));
     if (!(wrapped->call->flags & CALL_FREES) || (first != ROLE_GRAPH && first != ROLE_EXEC))
         return;
     lock();

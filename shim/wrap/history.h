@@ -3,6 +3,7 @@
 #pragma once
 
 #include "lib/model/awaited.h"
+#include "lib/model/call_record.h"
 #include "shim/driver/entries.h"
 #include "shim/host/guard.h"
 
@@ -26,6 +27,8 @@ void history_before_launch(struct history_ticket *ticket, struct thread *thread,
 void history_after_launch(const struct history_ticket *ticket, struct thread *thread, int result);
 void history_before_wait(struct history_ticket *ticket, struct thread *thread, enum entry entry,
                          const uintptr_t *arguments);
+int history_after_wait(const struct history_ticket *ticket, enum entry entry,
+                       const uintptr_t *arguments);
 void history_order(struct thread *thread, enum entry entry, const uintptr_t *arguments);
 void history_note_backward(struct thread *thread, struct caller caller);
 
@@ -64,10 +67,13 @@ HISTORY_INLINE void history_before(struct history_ticket *ticket, struct thread 
         history_note_backward(thread, caller);
 }
 
-HISTORY_INLINE void history_after(const struct history_ticket *ticket, struct thread *thread,
-                                  const struct history_call *call, int result) {
+/* Returns the call's result, which only exact faults may change. */
+HISTORY_INLINE int history_after(const struct history_ticket *ticket, struct thread *thread,
+                                 const struct history_call *call, const uintptr_t *arguments,
+                                 int result) {
     if (history_is_launch(call) && ticket->record)
         history_after_launch(ticket, thread, result);
     else if (history_is_wait(call) && result == RESULT_SUCCESS && ticket->wait.stream)
-        progress_prove(&RELAXED_LOAD(model.launches)->progress, &ticket->wait);
+        return history_after_wait(ticket, call->entry, arguments);
+    return result;
 }

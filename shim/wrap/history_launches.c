@@ -1,13 +1,13 @@
 /* Puts launches and asynchronous copies into the history. */
-#include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/model/status.h"
-#include "shim/driver/exact.h"
+#include "shim/driver/core_dump.h"
 #include "shim/host/settings.h"
 #include "shim/session/log_file.h"
 #include "shim/session/session.h"
 #include "shim/unwind/python.h"
 #include "shim/wrap/call_site.h"
+#include "shim/wrap/exact.h"
 #include "shim/wrap/graph.h"
 #include "shim/wrap/history.h"
 #include "shim/wrap/launch_arguments.h"
@@ -36,7 +36,7 @@ void history_after_init(void) {
     lock();
     bool named = *path || log_file_sibling(".core", path, sizeof path);
     unlock();
-    exact_ask_for_dump(named ? path : NULL);
+    core_dump_ask(named ? path : NULL);
 }
 
 static void keep_arguments(struct launch_record *record, const struct launch *launch) {
@@ -150,19 +150,6 @@ void history_before_launch(struct history_ticket *ticket, struct thread *thread,
         status_enter_launch(&thread->status, RELAXED_LOAD(ticket->record->stack));
 }
 
-COLD void mark(struct launches *launches, struct thread *thread, struct launch_record *record) {
-    struct guard guard;
-    if (!guard_begin_locked(&guard))
-        return;
-    const struct context *current = context_of_slot(&model, thread_top(thread));
-    uint32_t context = current ? current->id : 0;
-    unlock();
-    bool marked = exact_write_marker(&launches->progress, RELAXED_LOAD(record->stream), context);
-    lock();
-    record->marked = marked;
-    guard_end_locked(&guard);
-}
-
 /* Under CUDA_LAUNCH_BLOCKING a launch is its own wait, and fails if its kernel does. */
 COLD void finish_slowly(const struct history_ticket *ticket, struct launches *launches,
                         struct thread *thread, int result) {
@@ -180,7 +167,7 @@ COLD void finish_slowly(const struct history_ticket *ticket, struct launches *la
                        &(struct wait){RELAXED_LOAD(record->stream),
                                       progress_tick(&launches->progress), WAIT_STREAM});
     else
-        mark(launches, thread, record);
+        exact_mark_launch(launches, thread, record);
 }
 
 void history_after_launch(const struct history_ticket *ticket, struct thread *thread, int result) {

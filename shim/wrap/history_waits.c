@@ -2,9 +2,11 @@
 #include "lib/model/contexts.h"
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/track/captures.h"
 #include "shim/driver/kernels.h"
 #include "shim/host/settings.h"
 #include "shim/session/session.h"
+#include "shim/wrap/exact.h"
 #include "shim/wrap/history.h"
 
 #include <cuda.h>
@@ -31,7 +33,9 @@ add_stream(struct launches *launches, struct thread *thread, uintptr_t stream, u
     struct guard guard;
     if (!guard_begin(&guard))
         return NULL;
-    bool blocking = stream <= LAST_DEFAULT_STREAM || query_stream_is_blocking(stream);
+    /* Asking about a stream that is being captured would break the capture. */
+    bool blocking = stream <= LAST_DEFAULT_STREAM ||
+                    (!captures_open(&model) && query_stream_is_blocking(stream));
     lock();
     const struct resource *made = resource_find(&model, stream);
     const struct context *context = made && made->kind == HANDLE_STREAM
@@ -92,6 +96,18 @@ void history_before_wait(struct history_ticket *ticket, struct thread *thread, e
     ticket->wait = wait_of_call(launches, thread, call, arguments);
     if (ticket->wait.stream && !ticket->wait.below)
         ticket->wait.below = progress_tick(&launches->progress);
+    if (ticket->wait.stream && settings.faults == FAULTS_EXACT)
+        exact_before_wait(launches, call, &ticket->wait);
+}
+
+int history_after_wait(const struct history_ticket *ticket, enum entry entry,
+                       const uintptr_t *arguments) {
+    int result = settings.faults == FAULTS_EXACT
+                     ? exact_hidden_error(&entries[entry], &ticket->wait, arguments[0])
+                     : RESULT_SUCCESS;
+    if (result == RESULT_SUCCESS)
+        progress_prove(&RELAXED_LOAD(model.launches)->progress, &ticket->wait);
+    return result;
 }
 
 /* In a capture a record or a wait orders only the graph. Which streams are captured is not known

@@ -110,7 +110,7 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
                                           fast_checks.event, fast_checks.stream};                  \
         history_before(&ticket, thread, &call, words, CALLER);                                     \
         int result = ATTACHED_AS(ENTRY_##symbol, PARAMETERS_##signature)(PASS_##signature);        \
-        history_after(&ticket, thread, &call, result);                                             \
+        result = history_after(&ticket, thread, &call, words, result);                             \
         return finish_inline(ENTRY_##symbol, flags, words, CALLER, result);                        \
     }
 #include "shim/driver/entry_points.def"

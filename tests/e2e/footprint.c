@@ -37,7 +37,8 @@ Test(footprint, small_and_flat, .init = needs_stand_in) {
 
 /* After a warm-up of 75,000 allocations that died with their contexts, twice as many more do. */
 Test(footprint, dead_handles_are_forgotten, .init = needs_stand_in) {
-    struct run *run = RUN("hostile dead_handles", .env = {"CTXSAN_CUPTI=off"});
+    struct run *run =
+        RUN("hostile dead_handles", .env = {"CTXSAN_CUPTI=off", "SIM_CUDA_MEMORY_MIB=4000000"});
     struct resident kib = resident_of(run);
     EXPECT(run, kib.last - kib.warm < MOST_GROWTH_KIB);
     expect_findings(run, "");
