@@ -50,7 +50,8 @@ static const char *what_happened(int result) {
 static const char *help_for(int result) {
     switch (result) {
     case RESULT_ILLEGAL_ADDRESS:
-        return "check that launch's indices and sizes, and that its memory is still allocated";
+        return "check the faulting launch's indices and sizes, and that its memory is still "
+               "allocated";
     case RESULT_ASSERT:
         return "the kernel printed the assertion to stderr; as a rule an index is out of range";
     case RESULT_MISALIGNED_ADDRESS:
@@ -61,7 +62,8 @@ static const char *help_for(int result) {
         return "the MPS server ended this client; see the server's log";
     default:
         return comes_from_work(result)
-                   ? "mend that launch; the process cannot use CUDA again until it is restarted"
+                   ? "mend the faulting launch; the process cannot use CUDA again until it is "
+                     "restarted"
                    : "this may be the hardware's doing: look for an Xid line in the system's log";
     }
 }

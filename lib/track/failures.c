@@ -14,6 +14,7 @@
 #include "lib/track/ipc.h"
 #include "lib/track/launches.h"
 #include "lib/track/memory.h"
+#include "lib/track/resources.h"
 #include "lib/track/setup.h"
 
 /* Results that answer a question, whoever asks it. */
@@ -123,6 +124,7 @@ static bool explain_by_kind(struct model *model, struct thread *thread,
            track_capture_failure(model, thread, failure) ||
            track_ipc_failure(model, thread, failure) ||
            track_setup_failure(model, thread, failure) ||
+           track_resource_failure(model, thread, failure) ||
            track_configured_failure(model, thread, failure) ||
            track_memory_failure(model, thread, failure);
 }

@@ -1,6 +1,6 @@
 #include "shim/driver/cupti.h"
 
-#include "lib/track/captures.h"
+#include "lib/model/captures.h"
 #include "shim/driver/driver.h"
 #include "shim/host/dl_error.h"
 #include "shim/host/guard.h"
@@ -187,7 +187,7 @@ static bool has_id(enum handle_kind kind) {
 bool cupti_knows(enum handle_kind kind) {
     return settings.cupti_eager
                ? has_id(kind) && answering
-               : kind == HANDLE_STREAM && !settings.cupti_off && !captures_open(&model);
+               : kind == HANDLE_STREAM && !settings.cupti_off && !captures_any_open(&model);
 }
 
 int64_t cupti_resource_id(enum handle_kind kind, uintptr_t handle) {

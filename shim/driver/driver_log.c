@@ -46,7 +46,7 @@ static const char *find_reason(char *log, const struct call *call, int result) {
 
 const char *driver_log_last_error(const struct call *call, int result, char line[DRIVER_LOG_SIZE]) {
     /* Too large for a small stack. A thread that finds it taken does without. */
-    static char log[WHOLE_LOG + 1];
+    static char log[2 * WHOLE_LOG]; /* the driver writes past a buffer that it fills */
     static atomic_flag taken = ATOMIC_FLAG_INIT;
     if (result == RESULT_DEINITIALIZED || result == RESULT_NOT_INITIALIZED ||
         atomic_flag_test_and_set(&taken))

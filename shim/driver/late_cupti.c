@@ -1,9 +1,9 @@
 #include "shim/driver/late_cupti.h"
 
+#include "lib/model/captures.h"
 #include "lib/model/contexts.h"
 #include "lib/model/launches.h"
 #include "lib/model/resources.h"
-#include "lib/track/captures.h"
 #include "shim/driver/cupti.h"
 #include "shim/driver/queries.h"
 #include "shim/host/guard.h"
@@ -33,7 +33,7 @@ static bool is_safe(void) {
     lock();
     const struct launches *launches = model.launches;
     bool safe = !model.inherited && !RELAXED_LOAD(model.shut_down) &&
-                !(launches && launches->killed.reported) && !captures_open(&model);
+                !(launches && launches->killed.reported) && !captures_any_open(&model);
     unlock();
     uintptr_t current;
     return safe && query_current(&current) && !symbol_loader_is_busy();

@@ -1,8 +1,8 @@
 #include "shim/wrap/exact.h"
 
+#include "lib/model/captures.h"
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
-#include "lib/track/captures.h"
 #include "shim/driver/core_dump.h"
 #include "shim/driver/driver.h"
 #include "shim/host/clock.h"
@@ -49,7 +49,7 @@ static void look_if_due(struct launches *launches, int64_t now) {
 static void pin_markers(struct thread *thread, struct stream_progress *home) {
     lock();
     const struct context *current = context_of_slot(&model, thread_top(thread));
-    bool may = !home->markers && !captures_open(&model) && current &&
+    bool may = !home->markers && !captures_any_open(&model) && current &&
                current->id == RELAXED_LOAD(home->context);
     uint32_t *markers = may ? home->markers = memory_get(MARKERS_SIZE) : NULL;
     unlock();
@@ -116,7 +116,7 @@ void exact_before_wait(struct launches *launches, const struct call *call,
         lock();
         look_if_due(launches, now);
         uint64_t awaited = (call->flags & CALL_BLOCKS) && !launches->markers.spoilt &&
-                                   !launches->killed.reported && !captures_open(&model)
+                                   !launches->killed.reported && !captures_any_open(&model)
                                ? markers_awaited(&launches->progress, wait)
                                : 0;
         unlock();

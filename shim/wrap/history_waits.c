@@ -1,8 +1,8 @@
 /* The launch history's streams, and the calls that order them and wait for them. */
+#include "lib/model/captures.h"
 #include "lib/model/contexts.h"
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
-#include "lib/track/captures.h"
 #include "shim/driver/kernels.h"
 #include "shim/host/settings.h"
 #include "shim/session/session.h"
@@ -35,7 +35,7 @@ add_stream(struct launches *launches, struct thread *thread, uintptr_t stream, u
         return NULL;
     /* Asking about a stream that is being captured would break the capture. */
     bool blocking = stream <= LAST_DEFAULT_STREAM ||
-                    (!captures_open(&model) && query_stream_is_blocking(stream));
+                    (!captures_any_open(&model) && query_stream_is_blocking(stream));
     lock();
     const struct resource *made = resource_find(&model, stream);
     const struct context *context = made && made->kind == HANDLE_STREAM

@@ -6,6 +6,7 @@
 #include "shim/driver/kernels.h"
 #include "shim/driver/queries.h"
 #include "shim/session/session.h"
+#include "shim/wrap/resources.h"
 
 /* The other way to pass arguments: a buffer that is laid out already. */
 static size_t find_buffer(void *const *extra, const char **buffer) {
@@ -49,6 +50,8 @@ void launch_describe_kernel(struct launches *launches, uintptr_t function, const
     unlock();
     union layout_room room;
     const char *found = dead ? NULL : query_kernel_name(function, is_function);
+    if (found && !resource)
+        wrap_unseen_function(function);
     size_t size = layout && found ? query_parameter_layout(function, is_function, &room) : 0;
     static const struct parameter_layout unknown;
     lock();

@@ -3,7 +3,7 @@ include $(wildcard tests/bench/viewer.mk)
 BENCH_BIN := $(BUILD)/tests/bench
 BENCH_FLAGS ?=
 
-.PHONY: bench bench-programs bench-shim
+.PHONY: bench bench-programs bench-shim bench-status
 bench-programs: $(BENCH_BIN)/calls $(BENCH_BIN)/libempty_callback.so $(BENCH_BIN)/libsampler.so \
 	$(if $(wildcard $(CUDA_LIB)/libcudart_static.a),$(BENCH_BIN)/runtime)
 
@@ -23,6 +23,10 @@ $(BENCH_BIN)/lib%.so: tests/bench/%.c
 bench-shim: $(SHIM) bench-programs
 	BUILD=$(BUILD) $(PYTHON) tests/bench/compare.py $(BENCH_FLAGS)
 
+bench-status: $(SHIM) $(CTXSAN) $(BUILD)/tests/cases
+	BUILD=$(BUILD) $(PYTHON) -B tests/bench/status.py
+
 # One after the other, even under -j.
 bench: bench-shim
 	@$(MAKE) --no-print-directory bench-viewer
+	@$(MAKE) --no-print-directory bench-status
