@@ -32,6 +32,9 @@ CASE(threads_create_load_launch_and_destroy, ANY, "no use-after-destroy; no wron
 CASE(unrelated_library_unloaded, ANY, "error wrong-context @used @got")
 CASE(dead_function_among_many_events, STAND_IN, "error use-after-destroy @used !ended @made")
 
+CASE(unseen_function_in_other_context, ANY, "error wrong-context @used @loaded")
+CASE(unseen_function_outlives_context, STAND_IN, "error use-after-destroy @used !ended @loaded")
+CASE(unseen_function_for_each_context, ANY, "no use-after-destroy")
 CASE(cached_function_in_other_context, ANY, "error wrong-context @compile_and_cache x1")
 CASE(pooled_event_records_other_context, ANY, "error wrong-context !fill_event_pool x1")
 CASE(ok_two_contexts_cooperate, ANY, "no wrong-context")
@@ -44,6 +47,7 @@ CASE(reset_loses_constant, ANY, "warning lost-in-reset !reset_between_jobs @gain
 CASE(constant_lost_before_first_launch, ANY,
      "warning lost-in-reset !reset_between_jobs @upload @run")
 CASE(constant_lost_with_created_context, ANY, "warning lost-in-reset !ended @upload @run")
+CASE(constant_set_at_an_offset, ANY, "warning lost-in-reset @offset")
 CASE(ok_reset_then_set_up_again, ANY, "no lost-in-reset")
 CASE(each_job_launches_before_it_uploads, ANY, "no lost-in-reset")
 CASE(next_job_needs_no_constant, ANY, "no lost-in-reset")

@@ -51,6 +51,9 @@ class Resets(unittest.TestCase):
     def test_cufft_after_dead_functions(self):
         self.quiet("plan_after_dead_functions")
 
+    def test_cufft_captured(self):
+        self.quiet("plan_captured")
+
     def test_cufft_after_reset(self):
         run, finding = self.found("plan_after_reset", "use-after-destroy")
         run.blames(finding, "resets.cu", "plan-reset")

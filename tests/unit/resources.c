@@ -2,6 +2,7 @@
 #include "lib/track/resources.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
+#include "lib/track/uses.h"
 #include "tests/unit/fixture.h"
 
 TestSuite(resources, .init = fixture_init, .fini = fixture_free);
@@ -134,4 +135,33 @@ Test(resources, a_thread_destroys_anothers_event_without_the_lock) {
     event_cache_restore(two, 0x2000);
     destroy(one, 0x1000);
     cr_assert_eq(resource_find(&model, 0x2000)->made.who.tid, one->who.tid);
+}
+
+static bool launch_is_a_fault(struct thread *thread, uintptr_t function, const char *library) {
+    struct inputs inputs = {.count = 1, .items = {{HANDLE_FUNCTION, function}}};
+    struct event event = call_from(thread, "cuLaunchKernel", library, 9).event;
+    return uses_check(&model, thread, &(struct call){0}, &inputs, &event);
+}
+
+Test(resources, cufft_may_have_a_private_function_at_a_dead_ones_address) {
+    struct thread *thread = new_thread();
+    create(thread, 0x1000);
+    MAKE(thread, HANDLE_FUNCTION, 0x5000);
+    destroy(thread, 0x1000);
+    cr_assert(launch_is_a_fault(thread, 0x5000, "app"));
+    cr_assert_not(launch_is_a_fault(thread, 0x5000, "libcufft.so.12"));
+}
+
+Test(resources, a_texture_of_another_contexts_array_is_explained) {
+    struct thread *thread = new_thread();
+    create(thread, 0x1000);
+    MAKE(thread, HANDLE_ARRAY, 0x2000);
+    struct failure failure = {.call = &(struct call){0},
+                              .inputs = {.count = 1, .items = {{HANDLE_ARRAY, 0x2000}}},
+                              .result = RESULT_PEER_ACCESS_NOT_ENABLED,
+                              .event = call_from(thread, "cuTexObjectCreate", "app", 9).event};
+    cr_assert_not(track_resource_failure(&model, thread, &failure));
+    create(thread, 0x3000);
+    cr_assert(track_resource_failure(&model, thread, &failure));
+    cr_assert_eq(count_findings("wrong-context"), 1);
 }

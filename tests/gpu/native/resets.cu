@@ -122,6 +122,22 @@ static void plan_after_dead_functions(void) {
     }
 }
 
+/* ctxsan asks about the plan's function at its first launch. */
+static void plan_captured(void) {
+    cufftHandle plan;
+    cufftComplex *signal;
+    cudaStream_t stream;
+    cudaGraph_t graph;
+    MUST(cudaMalloc(&signal, 1024 * sizeof *signal));
+    MUST(cudaStreamCreate(&stream));
+    MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1));
+    MUST(cufftSetStream(plan, stream));
+    MUST(cudaStreamBeginCapture(stream, cudaStreamCaptureModeGlobal));
+    MUST(cufftExecC2C(plan, signal, signal, CUFFT_FORWARD));
+    MUST(cudaMemcpyToSymbolAsync(gain, signal, sizeof(int), 0, cudaMemcpyDeviceToDevice, stream));
+    MUST(cudaStreamEndCapture(stream, &graph));
+}
+
 static void plan_after_reset(void) {
     cufftHandle plan;
     MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1)); /* @old-plan */
@@ -146,10 +162,16 @@ static void plan_switched(void) {
 }
 
 int main(int, char **argv) {
-    static const program programs[] = {
-        PROGRAM(weights_after_scratch), PROGRAM(constant_lost), PROGRAM(limit_kept),
-        PROGRAM(set_up_again),          PROGRAM(pinned_lost),   PROGRAM(array_lost),
-        PROGRAM(plan_rounds),           PROGRAM(plan_switched), PROGRAM(plan_after_dead_functions),
-        PROGRAM(plan_after_reset)};
+    static const program programs[] = {PROGRAM(weights_after_scratch),
+                                       PROGRAM(constant_lost),
+                                       PROGRAM(limit_kept),
+                                       PROGRAM(set_up_again),
+                                       PROGRAM(pinned_lost),
+                                       PROGRAM(array_lost),
+                                       PROGRAM(plan_rounds),
+                                       PROGRAM(plan_switched),
+                                       PROGRAM(plan_captured),
+                                       PROGRAM(plan_after_dead_functions),
+                                       PROGRAM(plan_after_reset)};
     return run_named(programs, argv[1]);
 }

@@ -184,3 +184,15 @@ PROGRAM(crash_after_pinned_memory_was_freed) {
     shut_down_solver();
     raise(SIGSEGV);
 }
+
+/* As cudaMemcpyToSymbol does it, which does not ask for the size. */
+PROGRAM(constant_set_at_an_offset) {
+    CUdeviceptr symbol;
+    bind_primary(0);
+    library_function("store_gain");
+    MUST(cuLibraryGetGlobal(&symbol, NULL, kernel_library, "gain"));
+    MUST(cuMemsetD8(symbol + 2, 1, 1)); /* @offset */
+    reset_between_jobs();
+    bind_primary(0);
+    run("store_gain");
+}

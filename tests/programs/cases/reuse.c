@@ -1,6 +1,7 @@
 /* What else a program does must neither hide a fault nor make one up. */
 #include "tests/programs/common/kernels.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 enum {
@@ -72,4 +73,44 @@ SCENARIO(dead_function_among_many_events) {
     SHOW(cuCtxDestroy(a));        /* @ended */
     SHOW(launch(function, NULL)); /* @used */
     SHOW(cuCtxDestroy(b));
+}
+
+/* As cuFFT does. glibc's own dlsym goes past the shim. */
+static CUfunction get_function_unseen(void) {
+    void *(*find)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+    if (!find)
+        find = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
+    CUresult (*get)(CUfunction *, CUmodule, const char *) =
+        find(dlopen("libcuda.so.1", RTLD_LAZY), "cuModuleGetFunction");
+    CUfunction function;
+    MUST(cuModuleLoadData(&module, EMPTY_KERNEL)); /* @loaded */
+    MUST(get(&function, module, "nop"));
+    return function;
+}
+
+SCENARIO(unseen_function_in_other_context) {
+    create(&a);
+    CUfunction function = get_function_unseen();
+    create(&b);
+    SHOW(launch(function, NULL)); /* @used */
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
+}
+
+SCENARIO(unseen_function_outlives_context) {
+    create(&b);
+    create(&a);
+    CUfunction function = get_function_unseen();
+    SHOW(launch(function, NULL));
+    SHOW(cuCtxDestroy(a));        /* @ended */
+    SHOW(launch(function, NULL)); /* @used */
+    SHOW(cuCtxDestroy(b));
+}
+
+SCENARIO(unseen_function_for_each_context) {
+    for (int round = 0; round < 3; round++) {
+        create(&a);
+        SHOW(launch(get_function_unseen(), NULL));
+        SHOW(cuCtxDestroy(a));
+    }
 }
