@@ -27,5 +27,6 @@ void report_lost_attribute(struct model *model, const struct failure *failure,
 void report_lost_variable(struct model *model, const struct event *launch, struct context *context,
                           const struct setting *variable);
 
-void explain_wrong_context(struct model *model, struct thread *thread,
+/* Returns whether the handles belong to different contexts. */
+bool explain_wrong_context(struct model *model, struct thread *thread,
                            const struct failure *failure);

@@ -108,7 +108,7 @@ static void report_mismatch(struct model *model, struct thread *thread,
                   other->context->id);
 }
 
-void explain_wrong_context(struct model *model, struct thread *thread,
+bool explain_wrong_context(struct model *model, struct thread *thread,
                            const struct failure *failure) {
     event_cache_flush_all(model);
     struct party parties[MAX_INPUTS + 1];
@@ -117,7 +117,8 @@ void explain_wrong_context(struct model *model, struct thread *thread,
         if (context_resource_owner(model, parties[0].context) !=
             context_resource_owner(model, parties[i].context)) {
             report_mismatch(model, thread, failure, &parties[0], &parties[i]);
-            return;
+            return true;
         }
     }
+    return false;
 }

@@ -74,10 +74,7 @@ bool track_resource_failure(struct model *model, struct thread *thread,
         report_dead_resource(model, &failure->event, function, &failure->inputs);
         return true;
     }
-    unsigned before = thread->findings;
-    if (is_refused_across_contexts(failure))
-        explain_wrong_context(model, thread, failure);
-    return thread->findings != before;
+    return is_refused_across_contexts(failure) && explain_wrong_context(model, thread, failure);
 }
 
 struct freed track_before_free(struct model *model, const struct call *call, uintptr_t first) {

@@ -24,7 +24,8 @@ Test(calls, a_graph_captured_from_a_default_stream_is_the_current_contexts) {
 }
 
 Test(calls, peer_access_needs_a_current_context) {
-    static const struct call enable = {.roles = {{0, ROLE_CONTEXT}}};
+    static const struct call enable = {.name = "cuCtxEnablePeerAccess",
+                                       .roles = {{0, ROLE_CONTEXT}}};
     struct thread *thread = new_thread();
     struct failure failure = {.call = &enable,
                               .result = RESULT_INVALID_CONTEXT,
