@@ -197,9 +197,7 @@ CUresult cuMemGetInfo_v2(size_t *available, size_t *total) {
     return CUDA_SUCCESS;
 }
 
-CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
-    ENTER_WORK();
-    struct object *object = allocation_holding(address, 1);
+static CUresult describe(const struct object *object, CUpointer_attribute attribute, void *value) {
     REQUIRE(value && object);
     switch (attribute) {
     case CU_POINTER_ATTRIBUTE_CONTEXT:
@@ -232,3 +230,26 @@ CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdev
         return CUDA_ERROR_NOT_SUPPORTED;
     }
 }
+
+CUresult cuPointerGetAttribute(void *value, CUpointer_attribute attribute, CUdeviceptr address) {
+    ENTER_WORK();
+    return describe(allocation_holding(address, 1), attribute, value);
+}
+
+/* Unlike its singular, it succeeds for any address, and gives zeros for one that it does not know.
+ */
+// NOLINTNEXTLINE(readability-non-const-parameter): cuda.h fixes the signature
+CUresult cuPointerGetAttributes(unsigned count, CUpointer_attribute *attributes, void **values,
+                                CUdeviceptr address) {
+    static const struct object unknown;
+    ENTER_WORK();
+    REQUIRE(attributes && values);
+    const struct object *object = allocation_holding(address, 1);
+    for (unsigned i = 0; i < count; i++) {
+        TRY(describe(object ? object : &unknown, attributes[i], values[i]));
+        if (!object && attributes[i] == CU_POINTER_ATTRIBUTE_MEMORY_TYPE)
+            *(unsigned *)values[i] = 0;
+    }
+    return CUDA_SUCCESS;
+}
+RESOLVES(cuPointerGetAttributes, , 7000);

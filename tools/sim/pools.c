@@ -191,6 +191,7 @@ CUresult cuMemPoolGetAttribute(CUmemoryPool handle, CUmemPool_attribute attribut
     struct object *object;
     ENTER_WORK();
     TRY(object_find(POOL, handle, &object));
+    TRY(capture_refuse_unsafe());
     const struct pool *pool = object->data;
     const cuuint64_t values[] = {
         [CU_MEMPOOL_ATTR_RELEASE_THRESHOLD] = pool->threshold,
