@@ -5,8 +5,8 @@ from support import Checked, execute, native, tool
 
 
 class Correct(unittest.TestCase):
-    def quiet(self, program, name):
-        run = Checked(self, native(program, name))
+    def quiet(self, program, name, *flags):
+        run = Checked(self, native(program, name), *flags)
         run.is_quiet_like(native(program, name))
         run.has_real_cupti_ids()
         self.assertEqual({context["kind"] for context in run.contexts}, {"primary"})
@@ -14,6 +14,10 @@ class Correct(unittest.TestCase):
 
     def test_threads_and_reset(self):
         self.assertEqual(len(self.quiet("runtime", "threads_and_reset").contexts), 2)
+
+    def test_cupti_ids_equal_the_drivers(self):
+        run = self.quiet("runtime", "threads_and_reset", "--cupti", "eager")
+        self.assertEqual({context["cupti"]["source"] for context in run.contexts}, {"cupti"})
 
     def test_first_calls(self):
         self.quiet("runtime", "first_calls")
@@ -45,7 +49,7 @@ class Faulty(unittest.TestCase):
         self.cupti_ids(run, finding, ["stream"])
 
     def test_graph_after_reset(self):
-        run = Checked(self, native("runtime", "graph_after_reset"))
+        run = Checked(self, native("runtime", "graph_after_reset"), "--cupti", "eager")
         finding = run.finding("use-after-destroy")
         run.blames(finding, "runtime.cu", "graph-reset")
         self.cupti_ids(run, finding, ["graph exec", "graph node"])
