@@ -23,6 +23,8 @@ static const char *read_share(const struct record *record, bool imported) {
                           .ended = step(record, "ended"),
                           .ended_by = field_number(json, "ended_by"),
                           .at_exit = field_flag(json, "at_exit"),
+                          .before_gap = field_flag(json, "before_gap"),
+                          .latest = field_flag(json, "latest"),
                           .forgotten = field_flag(json, "forgotten")};
     if (id == UNKNOWN || !share.digest || !share.begun.call)
         return "it lacks its ID, its digest or its beginning";
