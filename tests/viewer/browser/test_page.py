@@ -89,6 +89,13 @@ class Page(unittest.TestCase):
         for text in ("CUDA_ERROR_ILLEGAL_ADDRESS", 'during "step 7"', "a remark", "a detail", "20 times", "--faults exact"):
             self.assertIn(text, self.page.texts("#detail")[0])
 
+    def test_the_exact_cause_has_the_kernels_line(self):
+        self.show(""". "$ROOT/tests/viewer/core-dump.sh"; dump graph; killed 'trap(1; 2), trap(2; 3)'
+                     ctxsan report -o page.html .""")
+        self.assert_in_sight(".cause .lead", "train.py:20")
+        self.assert_in_sight(".faulted .here", "__trap();")
+        self.assertEqual(self.page.texts(".suspect"), [])
+
     def test_memory_is_plotted_by_library(self):
         self.show(SUSPECTS)
         self.assertEqual(self.page.texts("#memory .key"), ["torch", "cupy"])

@@ -117,8 +117,12 @@ static bool search_table(struct line_row *row, size_t count, uint64_t address) {
 
 /* With -lineinfo alone there are line tables but no units. */
 static bool find_row(struct kernel_image *image, uint64_t address, struct line_row *row) {
-    if (!image->dwarf)
+    if (!image->dwarf) {
         image->dwarf = dwarf_begin_elf(image->elf, DWARF_C_READ, NULL);
+        /* Else libdw would open any file that the image names as its supplement. */
+        if (image->dwarf)
+            dwarf_setalt(image->dwarf, image->dwarf);
+    }
     Dwarf_CU *unit = NULL;
     size_t count;
     for (Dwarf_Off offset = 0, next;
