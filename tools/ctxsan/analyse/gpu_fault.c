@@ -1,5 +1,6 @@
 /* Joins a `context-killed` story to the core dump that it names. The dump says what happened and
  * where in which kernel; the log says who launched that. */
+#include "lib/common/sizes.h"
 #include "tools/ctxsan/analyse/gpu_fault_match.h"
 #include "tools/ctxsan/analyse/joins.h"
 #include "tools/ctxsan/analyse/story.h"
@@ -51,7 +52,7 @@ static bool explain_free(const struct finding *story, const bool *kept,
     if (pointer)
         story_detail(freed, "%s was given 0x%" PRIx64 ", which points into these %s",
                      launches == 1 ? "the launch" : "a suspect", pointer,
-                     describe_size(field_number(freed->extra, "size")));
+                     size_text(field_number(freed->extra, "size")).text);
     return pointer;
 }
 

@@ -1,8 +1,8 @@
 /* One page that needs nothing else: tools/ctxsan/formats/html/, with the report as data. */
 #include "tools/ctxsan/formats/formats.h"
+#include "tools/ctxsan/formats/html_memory.h"
 #include "tools/ctxsan/report/contexts.h"
 #include "tools/ctxsan/report/describe.h"
-#include "tools/ctxsan/report/memory.h"
 #include "tools/ctxsan/util/embed.h"
 #include "tools/ctxsan/util/files.h"
 
@@ -70,47 +70,6 @@ static void write_thread(struct json *json, const struct traced_thread *thread) 
     json_close(json, '}');
 }
 
-static void write_holders(struct json *json, struct report *report,
-                          const struct memory_place *place) {
-    struct memory_holders holders = memory_sums(report, place, SUM_BY_LINE);
-    json_open(json, "holders", '[');
-    for (size_t i = 0; i < holders.count; i++) {
-        const struct memory_holder *holder = &holders.items[i];
-        const struct frame *frame = event_stack(report, &holder->event)->user_frame;
-        json_open(json, NULL, '{');
-        json_text(json, "library", holder->library);
-        json_text(json, "kind", holder->kind);
-        json_number(json, "bytes", holder->bytes);
-        json_number(json, "at_peak", holder->at_peak);
-        json_text(json, "place", frame ? describe_place(report, frame) : NULL);
-        json_text(json, "function", frame ? frame->function : NULL);
-        json_close(json, '}');
-    }
-    json_close(json, ']');
-}
-
-static void write_memory(struct json *json, struct report *report,
-                         const struct memory_place *place) {
-    json_open(json, NULL, '{');
-    json_text(json, "name", memory_place_name(place));
-    json_number(json, "peak", place->peak);
-    json_open(json, "libraries", '[');
-    for (size_t i = 0; i < place->libraries.count; i++)
-        json_text(json, NULL, place->libraries.items[i]);
-    json_close(json, ']');
-    json_open(json, "points", '[');
-    for (size_t i = 0; i < place->points.count; i++) {
-        json_open(json, NULL, '[');
-        json_number(json, NULL, place->points.items[i].time);
-        for (size_t j = 0; j < place->libraries.count; j++)
-            json_number(json, NULL, place->points.items[i].bytes[j]);
-        json_close(json, ']');
-    }
-    json_close(json, ']');
-    write_holders(json, report, place);
-    json_close(json, '}');
-}
-
 static void write_timeline(struct json *json, struct report *report,
                            const struct process *process) {
     json_open(json, NULL, '{');
@@ -118,10 +77,7 @@ static void write_timeline(struct json *json, struct report *report,
     json_text(json, "ending", describe_ending(process));
     json_number(json, "end", process->last_time);
     json_flag(json, "exact", process->setup.faults == FAULTS_EXACT);
-    json_open(json, "memory", '[');
-    for (size_t i = 0; process->memory && i < process->memory->places.count; i++)
-        write_memory(json, report, process->memory->places.items[i]);
-    json_close(json, ']');
+    html_memory_members(json, report, process);
     json_open(json, "contexts", '[');
     for (size_t i = 0; i < process->contexts.count; i++)
         write_context(json, report, process, context_at(process, i));

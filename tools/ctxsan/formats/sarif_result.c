@@ -30,11 +30,11 @@ struct story {
     ARRAY(struct story_step) steps;
 };
 
-/* An alert on one of several suspects would blame it, so it goes where the error was noticed. */
+/* An alert on a suspect would blame it, so it goes where the error was noticed. */
 static const struct finding_event *primary_event(const struct story *story) {
     const struct finding *finding = story->finding;
-    if (story->suspects <= 1)
-        return finding->events.count ? &finding->events.items[finding->cause] : NULL;
+    if (finding->events.count && !is_suspect(&finding->events.items[finding->cause]))
+        return &finding->events.items[finding->cause];
     for (size_t i = 0; i < finding->events.count; i++)
         if (!strcmp(finding->events.items[i].role, "noticed"))
             return &finding->events.items[i];
@@ -85,11 +85,12 @@ static const char *message_of(const struct story *story) {
     const char *text = finding->message;
     if (story->report->processes.count > 1)
         text = pool_format("%s (in %s)", text, describe_processes(&finding->processes));
+    if (story->primary && !strcmp(story->primary->role, "noticed"))
+        text = join(text, "\n", "This is where it was noticed, not where it was caused.");
     if (story->suspects > 1)
-        text = pool_format("%s\nThis is where it was noticed. The cause is one of the suspects, "
-                           "each of which has a code flow%s.",
-                           text, story->suspects > MAX_SUSPECTS ? ", up to a limit" : "");
-    else if (story->primary && story->primary->event.reused)
+        text = pool_format("%s\nEach suspect has a code flow%s.", text,
+                           story->suspects > MAX_SUSPECTS ? ", up to a limit" : "");
+    if (story->primary && story->primary->event.reused)
         text = join(text, "\nThis line is from a ", REUSED_PHRASE ".");
     if (!frame || !frame->path || !frame->line)
         text = join(pool_format("%s\nNo source line is known", text), ", only ",
@@ -103,8 +104,8 @@ static const char *message_of(const struct story *story) {
         text = join(text, "\n", finding->remarks.items[i]);
     text = join(text, "\nthe driver says: ", finding->driver_log);
     text = join(text, "\nhelp: ", finding->help);
-    if (story->suspects > 1 && finding->process->setup.faults != FAULTS_EXACT)
-        text = join(text, "\nnext: ", "to learn which of them faulted, run with --faults exact");
+    if (story->suspects && finding->process->setup.faults != FAULTS_EXACT)
+        text = join(text, "\nnext: ", "to learn which launch faulted, run with --faults exact");
     return text;
 }
 

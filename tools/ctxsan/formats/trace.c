@@ -199,8 +199,10 @@ static int64_t thread_of(const struct finding *finding) {
 
 static void write_finding(struct trace *trace, const struct finding *finding) {
     int64_t tid = thread_of(finding);
+    const char *role = finding->events.count ? finding->events.items[finding->cause].role : "";
+    bool has_cause = strcmp(role, "suspect") != 0 && strcmp(role, "noticed") != 0;
     const struct frame *user_frame =
-        finding_suspects(finding) > 1 ? NULL : finding_cause(trace->report, finding)->user_frame;
+        has_cause ? finding_cause(trace->report, finding)->user_frame : NULL;
     begin_event(
         trace, "i", "finding",
         pool_format("%s[%s]", severity_names[finding->severity], finding_check_name(finding)), tid,

@@ -83,10 +83,15 @@ const formatCount = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`
 const formatStream = (stream) =>
   /stream/.test(stream) ? stream : (stream ?? null) === null ? "an unknown stream" : `stream ${stream}`;
 
-// Of several suspects, none is shown as the cause.
 const suspectsOf = (finding) => finding.events.filter((event) => event.role === "suspect");
 const hasSuspects = (finding) => suspectsOf(finding).length > 1;
-const causeOf = (finding) => (hasSuspects(finding) ? undefined : finding.events[finding.cause]);
+
+// Neither a suspect nor the call that only noticed is shown as the cause.
+function causeOf(finding) {
+  const event = finding.events[finding.cause];
+  return ["suspect", "noticed"].includes(event?.role) ? undefined : event;
+}
+
 const processOf = (finding, event) => event.process ?? finding.processes[0];
 const isJob = report.processes.length > 1;
 

@@ -49,15 +49,15 @@ function chooseFinding(finding) {
   byId("detail").className = finding.severity;
   fill(byId("detail"),
     make("p", make("span.tone", `${SYMBOLS[finding.severity]} ${finding.severity}: ${finding.check}`),
-      make("span.quiet", finding.error && ` \u00b7 ${finding.error} (${finding.result})`,
+      make("span.quiet", finding.error && !finding.message.includes(finding.error) && ` \u00b7 ${finding.error} (${finding.result})`,
         describeExtent(finding), shownFor)),
     make("h2", finding.message),
     finding.subjects.map((subject) => make("p.quiet", subject)),
     finding.label && make("p", describeLabels(finding)),
     makeStory(finding),
     finding.help && make("p.help", make("b", "help: "), finding.help),
-    hasSuspects(finding) && !report.timelines[finding.processes[0]].exact &&
-      make("p.help", make("b", "next: "), "to learn which of them faulted, run with ", make("code", "ctxsan run --faults exact")),
+    suspectsOf(finding).length > 0 && !report.timelines[finding.processes[0]].exact &&
+      make("p.help", make("b", "next: "), "to learn which launch faulted, run with ", make("code", "ctxsan run --faults exact")),
     make("div.footer", make("code.quiet", `ctxsan explain ${finding.check}`),
       makeButton("button", showOnTimeline, "Zoom the timeline to these events")));
   timeline.showFinding(finding);

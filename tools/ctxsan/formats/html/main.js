@@ -1,15 +1,19 @@
 // Puts the page together.
 function showVerdict() {
   const { errors, warnings } = report.summary;
-  const tone = errors ? "error" : warnings || !report.processes.length ? "warning" : "clean";
-  fill(byId("verdict"), `${SYMBOLS[tone]} ${report.verdict}`).className = tone;
-  document.title = `ctxsan: ${report.verdict}`;
+  const failed = report.summary.exit_status || report.processes.some(({ status, signal }) => status || signal);
+  const tone = errors ? "error" : warnings || failed ? "warning" : "clean";
+  // The closing line tells how the program ended before it counts the findings.
+  const counts = Math.max(report.verdict.search(/(?<=; )\d+ errors?, /), 0);
+  fill(byId("verdict"), `${SYMBOLS[tone]} ${report.verdict.slice(counts)}`).className = tone;
+  fill(byId("ending"), counts > 0 && report.verdict.slice(0, counts - 2));
+  document.title = `ctxsan: ${report.verdict.slice(counts)}`;
   const [only] = report.timelines;
   fill(byId("command"), report.title);
   fill(byId("run"), only && [
     report.run === null ? "several runs" : `run ${report.run}`,
     report.started,
-    ...(isJob ? [] : [only.name, only.ending]),
+    ...(isJob ? [] : counts ? [only.name] : [only.name, only.ending]),
   ].join(" \u00b7 "));
 }
 

@@ -21,7 +21,32 @@ function linkToFinding(finding) {
     `${SYMBOLS[finding.severity]} ${finding.check}`);
 }
 
+const makePlace = (place) => (place ? make("code", place) : "-");
+
+function showEndings() {
+  const name = ({ process }) => report.timelines[process].name;
+  const failures = report.processes.flatMap(({ last_failure: failure }, process) =>
+    failure ? [{ ...failure, ...failure.events[0], process }] : []);
+  addTable("failures", "The last failed call", failures, [
+    isJob && ["process", name],
+    ["call", (failure) => make("code", failure.api_call ?? failure.call)],
+    ["error", (failure) => `${failure.error} (${failure.result})`],
+    ["at", (failure) => makePlace(failure.site?.place)],
+    ["explained by", (failure) => linkToFinding(report.findings[failure.finding]) || "-"],
+  ]);
+  const waits = report.timelines.flatMap(({ waits }, process) => waits.map((wait) => ({ ...wait, process })));
+  addTable("waits", "Waiting when last seen", waits, [
+    isJob && ["process", name],
+    ["thread", (wait) => wait.thread],
+    ["in", (wait) => make("code", wait.call)],
+    ["for", (wait) => formatDuration(wait.duration)],
+    ["at", (wait) => makePlace(wait.place)],
+    ["for these launches", (wait) => wait.launches.map(({ kernel, place }) => make("div.code", `${kernel}  ${place ?? ""}`))],
+  ]);
+}
+
 function showTables() {
+  showEndings();
   const wasteful = report.gpus.some((gpu) => gpu.wasted_memory);
   addTable("gpus", "GPUs", isJob || wasteful ? report.gpus : [], [
     ["host", (gpu) => gpu.host],
