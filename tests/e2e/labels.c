@@ -51,6 +51,13 @@ Test(labels, survive_fork) {
     expect_labels(run, "use-after-fork", "cuDevicePrimaryCtxRetain", "forking/child");
 }
 
+Test(labels, stay_sound_in_a_child_forked_while_other_threads_change_them) {
+    struct run *run = RUN("cases labels_while_forking");
+    expect_status(run, 0);
+    expect_findings(run, "warning unbalanced-pop x20 @popped");
+    expect_labels(run, "unbalanced-pop", "cuCtxPopCurrent", "parent's");
+}
+
 Test(labels, too_deep_stay_balanced_and_too_long_are_cut_between_characters) {
     struct run *run = RUN("cases labels_too_deep_and_too_long");
     const char *label = text_of(finding_of(run, "double-destroy"), "label");

@@ -131,6 +131,8 @@ class Tarball(Installed):
         shutil.copytree(tree, root / "ctxsan")
         shutil.copy(old / "sim/libcuda.so.1", root / "lib64")
         shutil.copy(old / "demo/server", root)
+        (root / "asks.c").write_text("#include <ctxsan.h>\nint main() { return !ctxsan_active(); }")
+        self.execute("cc", *flags.split(), f"-I{tree}/include", "-fPIE", "-pie", root / "asks.c", "-o", root / "asks")
         (root / "lib").symlink_to("lib64")
         (root / "proc").mkdir()
         (root / "logs").mkdir()
@@ -140,6 +142,8 @@ class Tarball(Installed):
         enter += ["chroot", "--userspec=65534:65534", root]
         self.environment.pop("LD_LIBRARY_PATH")
         self.assertIn(f"version {OLDEST_GLIBC}", self.execute(*enter, "/lib64/libc.so.6"))
+        self.execute(*enter, "/asks", status=1)
+        self.execute(*enter, "/ctxsan/bin/ctxsan", "run", "--dir=/logs", "--", "/asks", status=3)
         ctxsan = [*enter, "/ctxsan/bin/ctxsan"]
         self.execute(*ctxsan, "run", "--dir=/logs", "--", "/server", status=1)
         self.assert_planted_faults(self.execute(*ctxsan, "report", "--format=json", "/logs", status=1))

@@ -122,6 +122,43 @@ SCENARIO(labels_for_a_month) {
     SHOW(cuCtxDestroy(primary));
 }
 
+static _Atomic int stop;
+
+static void label_many(int count) {
+    static _Atomic long serial;
+    for (int i = 0; i < count; i++) {
+        char text[40];
+        snprintf(text, sizeof text, "request %ld", serial++);
+        ctxsan_thread_label_push(text);
+        ctxsan_thread_label_pop();
+    }
+}
+
+static void *label_until_stopped(void *unused) {
+    while (!stop)
+        label_many(100);
+    return unused;
+}
+
+PROGRAM(labels_while_forking) {
+    pthread_t threads[2];
+    ctxsan_label_push("parent's");
+    for (int i = 0; i < 2; i++)
+        MUST(pthread_create(&threads[i], NULL, label_until_stopped, NULL));
+    for (int round = 0, status; round < 20; round++) {
+        if (!fork()) {
+            label_many(10000);
+            initialise();
+            pop_nothing();
+            _exit(0);
+        }
+        MUST(wait(&status) < 0 || status);
+    }
+    stop = 1;
+    for (int i = 0; i < 2; i++)
+        MUST(pthread_join(threads[i], NULL));
+}
+
 SCENARIO(ignored_on_one_thread) {
     MUST(ctxsan_ignore_push("no-context, unbalanced-pop"));
     MUST(ctxsan_ignore_push("double-destroy"));
