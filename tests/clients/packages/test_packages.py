@@ -29,7 +29,9 @@ class Installed(Case):
             self.environment.pop(name, None)
 
     def make(self, *arguments, status=0):
-        make = ["make", "-sC", ROOT, f"-j{os.cpu_count()}", f"BUILD={BUILD}"]
+        # Spelt as the user does, or make would not match the objects with their headers.
+        build = BUILD.relative_to(ROOT) if BUILD.is_relative_to(ROOT) else BUILD
+        make = ["make", "-sC", ROOT, f"-j{os.cpu_count()}", f"BUILD={build}"]
         return self.execute(*make, *arguments, status=status, timeout=900)
 
     def files_under(self, folder):
