@@ -1,7 +1,6 @@
 #include "tools/sim/capture.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
 struct capture {
     unsigned number;
@@ -47,8 +46,8 @@ static bool forbids_unsafe_calls(const struct capture *capture) {
     if (thread_mode == CU_STREAM_CAPTURE_MODE_RELAXED ||
         capture->mode == CU_STREAM_CAPTURE_MODE_RELAXED)
         return false;
-    return capture->thread == gettid() || (capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
-                                           thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
+    return capture->thread == driver_thread() || (capture->mode == CU_STREAM_CAPTURE_MODE_GLOBAL &&
+                                                  thread_mode == CU_STREAM_CAPTURE_MODE_GLOBAL);
 }
 
 CUresult capture_refuse_unsafe(void) {
@@ -161,7 +160,7 @@ static CUresult begin(CUstream stream, CUstreamCaptureMode mode, struct object *
     REFUSE(!capture, CUDA_ERROR_OUT_OF_MEMORY);
     *capture = (struct capture){.number = ++last_number,
                                 .mode = mode,
-                                .thread = gettid(),
+                                .thread = driver_thread(),
                                 .context = queue.context,
                                 .graph = graph,
                                 .next = captures};
@@ -194,7 +193,7 @@ RESOLVES(cuStreamBeginCaptureToGraph, , 12030);
 
 static CUresult verdict(const struct capture *capture) {
     REFUSE(capture->invalidated, CUDA_ERROR_STREAM_CAPTURE_INVALIDATED);
-    REFUSE(capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != gettid(),
+    REFUSE(capture->mode != CU_STREAM_CAPTURE_MODE_RELAXED && capture->thread != driver_thread(),
            CUDA_ERROR_STREAM_CAPTURE_WRONG_THREAD);
     for (unsigned i = 0; i < capture->stream_count; i++)
         REFUSE(capture->streams[0]->place.follows[i] < capture->work_count[i],

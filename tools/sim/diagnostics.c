@@ -4,7 +4,6 @@
 #include <stdio.h>
 #include <string.h>
 #include <time.h>
-#include <unistd.h>
 
 enum {
     MAX_LINES = 100,
@@ -27,7 +26,7 @@ static struct setting {
 
 void driver_log(const char *function, CUresult result) {
     struct line *line = &lines[line_count++ % MAX_LINES];
-    *line = (struct line){.text = function, .result = result, .thread = gettid()};
+    *line = (struct line){.text = function, .result = result, .thread = driver_thread()};
     clock_gettime(CLOCK_REALTIME, &line->time);
 }
 

@@ -9,6 +9,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -66,6 +67,11 @@ uint64_t driver_now(void) {
     struct timespec now;
     clock_gettime(CLOCK_MONOTONIC, &now);
     return (uint64_t)now.tv_sec * SECOND + (uint64_t)now.tv_nsec;
+}
+
+/* glibc has gettid only from 2.30. */
+pid_t driver_thread(void) {
+    return (pid_t)syscall(SYS_gettid);
 }
 
 void driver_sleep(uint64_t deadline) {

@@ -5,6 +5,7 @@
 
 #include <stdbool.h>
 #include <stdint.h>
+#include <sys/types.h>
 
 #define TRY(expression)                     \
     do {                                    \
@@ -56,6 +57,7 @@ void driver_unlock(const char *const *function);
 void driver_sleep(uint64_t deadline);
 void driver_wake(void);
 uint64_t driver_now(void);
+pid_t driver_thread(void);
 
 extern __thread CUresult driver_failure;
 
