@@ -31,6 +31,7 @@ enum {
     UUID_SIZE = 16,
     PLOT_SERIES = 6,
     PLOT_SPANS = 128,
+    LOAN_SLOTS = 32,
     MAX_AWAITED = 16
 };
 
@@ -75,7 +76,8 @@ enum block_type {
     BLOCK_THREAD,
     BLOCK_HOLDER,
     BLOCK_PLACE,
-    BLOCK_PLOT
+    BLOCK_PLOT,
+    BLOCK_LOANS
 };
 
 struct status_block {
@@ -142,6 +144,17 @@ struct status_holder {
 static inline int64_t holder_at_peak(const struct status_holder *holder, int64_t peak) {
     return holder->noted_peak == peak ? holder->at_peak : holder->bytes;
 }
+
+/* Allocations from a pool that still count as its spare memory, but are their holders' while they
+ * are `out`, which changes without the sequence. None was out at the peak. */
+struct status_loans {
+    struct status_block block;
+    struct status_loan {
+        _Atomic uint64_t out;
+        int64_t size;
+        uint32_t holder, spare;
+    } slots[LOAN_SLOTS];
+};
 
 struct plot_point {
     int64_t time, bytes[PLOT_SERIES];

@@ -37,15 +37,15 @@ static void give_back(struct holdings *holdings, const struct word_entry *entry,
         holder_change(holdings, holder, -(int64_t)entry->words[SIZE], -1, time);
 }
 
-void allocation_add(struct model *model, uintptr_t address, const struct taking *taking) {
+struct holder *allocation_add(struct model *model, uintptr_t address, const struct taking *taking) {
     struct holder *holder = holder_for(model, taking);
     if (!holder)
-        return;
+        return NULL;
     struct holdings *holdings = model->holdings;
     holdings->allocations.is_stale = has_no_holder;
     struct word_entry *entry = word_map_add(&holdings->allocations, address);
     if (!entry)
-        return;
+        return NULL;
     if (entry->record)
         give_back(holdings, entry, taking->time);
     entry->record = holder;
@@ -55,15 +55,29 @@ void allocation_add(struct model *model, uintptr_t address, const struct taking 
         pool_take(holdings, holder, taking->size, taking->time);
     else
         holder_change(holdings, holder, taking->size, 1, taking->time);
+    return holder;
 }
 
-void allocation_remove(struct model *model, uintptr_t address, uint64_t moment, int64_t time) {
+void allocation_adopt(struct holdings *holdings, uintptr_t address, struct holder *holder,
+                      int64_t size, int64_t time) {
+    struct word_entry *entry = word_map_add(&holdings->allocations, address);
+    if (!entry || !has_no_holder(entry))
+        return;
+    entry->record = holder;
+    entry->words[SIZE] = (uint64_t)size;
+    entry->words[MOMENT] = holder->birth + 1;
+    pool_take(holdings, holder, size, time);
+}
+
+bool allocation_remove(struct model *model, uintptr_t address, uint64_t moment, int64_t time) {
     struct holdings *holdings = model->holdings;
     struct word_entry *entry = holdings ? word_map_find(&holdings->allocations, address) : NULL;
     if (!entry || entry->words[MOMENT] > moment)
-        return;
+        return false;
+    bool live = !has_no_holder(entry);
     give_back(holdings, entry, time);
     word_map_remove(&holdings->allocations, entry);
+    return live;
 }
 
 static void stop_using(struct holdings *holdings, struct physical *physical, int64_t time) {

@@ -8,8 +8,13 @@
 
 #include "lib/model/holdings.h"
 
-void allocation_add(struct model *model, uintptr_t address, const struct taking *taking);
-void allocation_remove(struct model *model, uintptr_t address, uint64_t moment, int64_t time);
+/* The first returns its holder, or NULL without memory; the second, whether there was one. */
+struct holder *allocation_add(struct model *model, uintptr_t address, const struct taking *taking);
+bool allocation_remove(struct model *model, uintptr_t address, uint64_t moment, int64_t time);
+
+/* Records a pool's allocation of some time ago, whose free may be under way. */
+void allocation_adopt(struct holdings *holdings, uintptr_t address, struct holder *holder,
+                      int64_t size, int64_t time);
 
 /* The memory of cuMemCreate lives until every handle is released and every mapping is gone. What
  * was imported is its exporter's, and has no record here. */

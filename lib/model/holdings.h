@@ -40,7 +40,8 @@ struct holdings {
     struct place *places[PLACE_COUNT];
     struct holder *unused, *latest;
     struct pool *pools, *unused_pools;
-    uint64_t pool_epoch;
+    struct loans *loans;
+    _Atomic uint64_t pool_epoch;    /* advances when a pool shrinks, ends or stops being current */
     _Atomic int64_t pools_quiet_at; /* when all were last asked, unless one has changed since */
     uint32_t last_pool;
 };

@@ -60,6 +60,8 @@ void pool_give(struct holdings *holdings, struct holder *holder, int64_t size, i
 
 void pool_set_reserved(struct holdings *holdings, struct pool *pool, int64_t bytes, int64_t time) {
     int64_t spare = bytes > pool->used ? bytes - pool->used : 0;
+    if (spare < pool->spare->now->bytes)
+        holdings->pool_epoch++;
     if (spare != pool->spare->now->bytes)
         holder_change(holdings, pool->spare, spare - pool->spare->now->bytes, 0, time);
 }

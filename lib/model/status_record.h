@@ -34,6 +34,7 @@ struct shortage {
 struct thread_status {
     struct status_thread *published; /* NULL without a status file */
     uint32_t launches;
+    struct loans *loans;
     struct pool_route routes[POOL_ROUTES];
     struct cached_text {
         const char *text;

@@ -2,6 +2,7 @@
 
 #include "lib/checks/memory_checks.h"
 #include "lib/model/holdings_summary.h"
+#include "lib/model/loans.h"
 
 bool track_memory_failure(struct model *model, struct thread *thread,
                           const struct failure *failure) {
@@ -9,10 +10,12 @@ bool track_memory_failure(struct model *model, struct thread *thread,
     if (failure->result != RESULT_OUT_OF_MEMORY ||
         !strcmp(failure->call->name, "cuMemAddressReserve"))
         return false;
+    loans_settle(model, failure->event.time);
     report_out_of_memory(model, thread, failure);
     return true;
 }
 
 void track_memory_exit(struct model *model) {
+    loans_settle(model, model->host.now());
     holdings_log(model);
 }

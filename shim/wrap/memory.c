@@ -1,6 +1,7 @@
 /* Follows the calls that take or give back memory. */
 #include "lib/model/allocations.h"
 #include "lib/model/contexts.h"
+#include "lib/model/loans.h"
 #include "lib/model/shadow_stack.h"
 #include "shim/driver/demands.h"
 #include "shim/driver/memory_queries.h"
@@ -38,6 +39,7 @@ static bool add_under_current(struct thread *thread, uintptr_t address, struct t
         taking->owner = context->id;
         if (taking->place == PLACE_OF_CONTEXT)
             taking->place = (unsigned)context->device;
+        loans_settle_before(&model, taking->place, taking->size, taking->time);
         allocation_add(&model, address, taking);
     }
     unlock();
@@ -51,6 +53,7 @@ static void add(const struct wrapped_call *wrapped, struct taking *taking) {
     struct guard guard;
     if (taking->kind == MEMORY_PHYSICAL) {
         lock();
+        loans_settle_before(&model, taking->place, taking->size, taking->time);
         physical_create(&model, made, taking);
         unlock();
     } else if (!add_under_current(wrapped->thread, made, taking) && guard_begin(&guard)) {
@@ -99,8 +102,9 @@ static void changed(const struct wrapped_call *wrapped) {
         physical_import(&model, *(const uint64_t *)arguments[0]);
         break;
     default:
-        if (wrapped->call->flags & CALL_CLEANUP)
-            allocation_remove(&model, arguments[0], moment, time);
+        if ((wrapped->call->flags & CALL_CLEANUP) &&
+            !allocation_remove(&model, arguments[0], moment, time))
+            loans_return_any(&model, arguments[0]);
     }
     unlock();
 }

@@ -2,11 +2,13 @@
 
 #include "lib/model/allocations.h"
 #include "lib/model/captures.h"
+#include "lib/model/loans.h"
 #include "lib/model/pools.h"
 #include "lib/model/shadow_stack.h"
 #include "shim/driver/memory_queries.h"
 #include "shim/host/rough_clock.h"
 #include "shim/session/session.h"
+#include "shim/wrap/pool_calls.h"
 
 #include <sched.h>
 
@@ -30,22 +32,20 @@ static __attribute__((noinline)) void ask(struct pool *pool, uintptr_t handle, i
     bool guarded = !captures_any_open(&model) && guard_begin(&guard);
     int64_t reserved = guarded ? query_pool_reserved(handle) : UNKNOWN;
     lock();
-    if (reserved >= 0)
+    if (reserved >= 0) {
+        loans_settle_before(&model, pool->place, reserved - pool->used - pool->spare->now->bytes,
+                            time);
         pool_set_reserved(model.holdings, pool, reserved, time);
+    }
     atomic_fetch_sub(&pool->askers, 1);
     unlock();
     if (guarded)
         guard_end(&guard);
 }
 
-static bool names_pool(const struct wrapped_call *wrapped) {
-    return wrapped->entry == ENTRY_cuMemAllocFromPoolAsync ||
-           wrapped->entry == ENTRY_cuMemAllocFromPoolAsync_ptsz;
-}
-
 /* In a capture the call only adds a node to a graph. The legacy stream cannot be captured. */
 static bool is_captured(const struct wrapped_call *wrapped) {
-    uintptr_t stream = wrapped->arguments[names_pool(wrapped) ? 3 : 2];
+    uintptr_t stream = wrapped->arguments[names_pool(wrapped->entry) ? 3 : 2];
     if (!stream && (wrapped->call->flags & CALL_PER_THREAD))
         stream = LAST_DEFAULT_STREAM;
     struct guard guard;
@@ -86,7 +86,8 @@ unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taki
                             entry_context(RELAXED_LOAD(thread_top(thread)->bound)));
     struct pool_route *route = &thread->status.routes[(key >> 32) % POOL_ROUTES];
     lock();
-    bool known = route->pool && route->key == key && route->epoch == model.holdings->pool_epoch;
+    bool known = route->pool && route->key == key &&
+                 route->epoch == RELAXED_LOAD(model.holdings->pool_epoch);
     struct pool *pool = LIKELY(known) ? route->pool : find_route(route, key, address);
     if (!pool) {
         unlock();
@@ -95,7 +96,10 @@ unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taki
     taking->pool = pool;
     taking->owner = pool->owner;
     taking->place = pool->place;
-    allocation_add(&model, address, taking);
+    loans_settle_before(&model, pool->place, taking->size - pool->spare->now->bytes, taking->time);
+    struct holder *holder = allocation_add(&model, address, taking);
+    if (holder)
+        loan_offer(&model, thread, address, taking, holder);
     uintptr_t handle = pool->unsure ? begin_asking(pool, taking->time) : 0;
     unlock();
     if (handle)
@@ -114,6 +118,7 @@ void pools_before_destroy(uintptr_t handle) {
     }
     if (pool) {
         model.holdings->pool_epoch++;
+        loans_settle(&model, clock_roughly());
         pool_destroy(model.holdings, pool, clock_roughly());
     }
     unlock();

@@ -11,5 +11,6 @@ unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taki
 void pools_before_destroy(uintptr_t handle);
 void pools_rerouted(void); /* a GPU has another current pool */
 
-/* After a wait or a trim, when pools may have given memory back. A trim must say `surely`. */
+/* After a wait or a trim, when pools may have given memory back. `surely` is for a trim, and
+ * for frees that took the quick way. */
 void pools_may_have_shrunk(bool surely);

@@ -10,6 +10,7 @@
 #include "shim/driver/entries.h"
 #include "shim/host/guard.h"
 #include "shim/wrap/history.h"
+#include "shim/wrap/pool_calls.h"
 #include "shim/wrap/resources.h"
 #include "shim/wrap/signatures.h"
 #include "shim/wrap/wrap.h"
@@ -101,6 +102,9 @@ _Static_assert(MAX_ROLES == 6, "EACH takes as many as a row may have");
         struct fast_checks fast_checks = {0};                                                      \
         EACH(FAST_CHECK, __VA_ARGS__)                                                              \
         bool clear = is_clear(&fast_checks, flags);                                                \
+        if (is_pool_call(ENTRY_##symbol) && LIKELY(clear && pool_call_is_plain(flags)))            \
+            return (frees_to_pool(ENTRY_##symbol) ? pool_free : pool_allocate)(                    \
+                ENTRY_##symbol, (uintptr_t[]){KEEP_##signature}, CALLER);                          \
         if (!LIKELY(clear && may_go_inline(&fast_checks, flags, a0)))                              \
             return slow_##symbol(PASS_##signature, CALLER, clear);                                 \
         uintptr_t words[] = {KEEP_##signature};                                                    \

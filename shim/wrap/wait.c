@@ -2,6 +2,7 @@
  * wait will be long is not known until it is too late to say, so each one is published: with no
  * lock, once its stacks and names are in the file. */
 #include "lib/model/awaited.h"
+#include "lib/model/loans.h"
 #include "lib/model/status.h"
 #include "shim/host/rough_clock.h"
 #include "shim/wrap/call_site.h"
@@ -57,6 +58,10 @@ void wait_before(struct wrapped_call *wrapped) {
 void wait_after(struct wrapped_call *wrapped) {
     if (wrapped->thread->status.published)
         RELAXED_STORE(wrapped->thread->status.published->call, 0);
-    if ((wrapped->call->flags & CALL_WAITS) && wrapped->result == RESULT_SUCCESS)
-        pools_may_have_shrunk(false);
+    if (!(wrapped->call->flags & CALL_WAITS) || wrapped->result != RESULT_SUCCESS)
+        return;
+    struct loans *loans = wrapped->thread->status.loans;
+    pools_may_have_shrunk(loans && loans->returned);
+    if (loans)
+        loans->returned = false;
 }

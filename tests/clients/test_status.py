@@ -122,6 +122,13 @@ class StatusOfMemory(StatusCase):
         self.assertEqual([context["bytes"] for context in process["contexts"]], [400 * MIB])
         self.assertIn("400 MiB allocated now, 1.2 GiB at the peak", self.text())
 
+    def test_a_repeated_pool_allocation(self):
+        self.start("pooled", "idle")
+        spare, held = self.look()["processes"][0]["memory"][0]["holders"]
+        self.assertEqual((spare["kind"], spare["bytes"]), ("pool spare", 24 * MIB))
+        self.assertEqual((held["kind"], held["bytes"], held["count"]), ("pool", 8 * MIB, 1))
+        self.assert_at(held, "pooled")
+
     def test_nvml_gives_the_real_total_or_the_reason(self):
         job = self.start("hold", "idle")
         nvml = {"LD_LIBRARY_PATH": str(self.library("NVML", "libnvidia-ml.so.1").parent)}
@@ -339,7 +346,7 @@ class StatusFile(StatusCase):
         self.assertIn(".status cannot be read", self.execute(CTXSAN, "report", "--notes", self.logs))
 
     def test_hostile_contents(self):
-        job = self.start("hold", "threads", "wait")
+        job = self.start("hold", "pooled", "threads", "wait")
         self.until_waiting()
         self.end(job)
         path = self.status_file()
@@ -351,7 +358,7 @@ class StatusFile(StatusCase):
         chance = random.Random(1)
         for _ in range(100):
             data = bytearray(whole)
-            for kind in range(1, 9):
+            for kind in range(1, 10):
                 for _, offset, size in chance.choices([b for b in found if b[0] == kind], k=3):
                     value = chance.choice([0, 1, 2**31 - 1, 2**31, 2**32 - 1, chance.choice(found)[1]])
                     struct.pack_into("I", data, offset + chance.randrange(16, min(size, 200), 4), value)

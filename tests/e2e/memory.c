@@ -52,6 +52,21 @@ Test(memory, a_pool_holds_what_it_has_reserved) {
     EXPECT(run, sum_of(gpu, "pool spare", "bytes") == reserved - 5 * MIB);
 }
 
+static const cJSON *holder_in(struct run *run, const char *function) {
+    const cJSON *holder;
+    cJSON_ArrayForEach (holder, member(place_of(run, "gpu"), "holders"))
+        if (has_text(member(holder, "site"), "function", function))
+            return holder;
+    fail(run, "nothing was held from %s", function);
+}
+
+Test(memory, repeats_from_a_pool_keep_their_own_line) {
+    struct run *run = run_quietly("cases repeat_pool_allocations");
+    const cJSON *here = holder_in(run, "allocate_here"), *there = holder_in(run, "allocate_there");
+    EXPECT(run, number_of(here, "bytes") == 0 && number_of(here, "at_peak") == MIB);
+    EXPECT(run, number_of(there, "bytes") == MIB && number_of(there, "at_peak") == 0);
+}
+
 Test(memory, a_destroyed_pool_holds_nothing) {
     struct run *run = run_quietly("cases destroy_pools");
     const cJSON *gpu = place_of(run, "gpu");

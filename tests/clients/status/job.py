@@ -44,6 +44,13 @@ def hold():
         cuda.cuMemAlloc_v2(*mebibytes(20))  # line: cache
 
 
+def pooled():
+    for round in range(10):
+        cuda.cuMemAllocAsync(*mebibytes(8), stream)  # line: pooled
+        if round < 9:
+            cuda.cuMemFreeAsync(address, stream)
+
+
 def hog():
     cuda.cuMemAlloc_v2(*mebibytes(3000))  # line: hog
 

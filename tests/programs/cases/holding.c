@@ -71,6 +71,37 @@ PROGRAM(hold_a_pool) {
     printf("%llu\n", (unsigned long long)reserved);
 }
 
+static void allocate_here(CUdeviceptr *address) {
+    MUST(cuMemAllocAsync(address, MIB, stream)); /* @here */
+}
+
+static void allocate_there(CUdeviceptr *address) {
+    MUST(cuMemAllocAsync(address, MIB, stream)); /* @there */
+}
+
+static void free_mem(void) {
+    MUST(cuMemFreeAsync(mem, stream));
+}
+
+/* Repeats take the quick way. The last of them is out at the peak, and then another thread frees
+ * one, and one with the same address and size comes from another line and is kept. */
+PROGRAM(repeat_pool_allocations) {
+    bind_primary(0);
+    MUST(cuStreamCreate(&stream, 0));
+    for (int i = 0; i < 100; i++) {
+        allocate_here(&mem);
+        if (i == 50) {
+            MUST(cuMemAlloc(&workspace, 64 * MIB));
+            MUST(cuMemFree(workspace));
+        }
+        if (i == 70)
+            on_another_thread(free_mem);
+        else
+            free_mem();
+    }
+    allocate_there(&mem);
+}
+
 PROGRAM(destroy_pools) {
     const CUmemPoolProps where = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
                                   .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE}};

@@ -10,6 +10,11 @@ struct reading {
     struct process *process;
     void **decoded;    /* by offset, for texts, frames and stacks */
     struct map stacks; /* from an ID to its block */
+    struct map lent;   /* from a holder's offset to a `struct lent` */
+};
+
+struct lent {
+    int64_t bytes, count;
 };
 
 #define BLOCK_AT(reading, offset, type, name) \
@@ -164,20 +169,44 @@ static void read_place(struct reading *reading, const struct status_place *block
     add_point(place, &block->open.last);
 }
 
+static struct lent *lent_to(struct reading *reading, uint32_t holder) {
+    void **lent = map_slot(&reading->lent, &holder, sizeof holder);
+    return *lent = *lent ? *lent : pool_alloc(sizeof(struct lent));
+}
+
+/* A loan that was settled while the file was copied may be missing from the spare memory by now.
+ */
+static void read_loans(struct reading *reading, const struct status_loans *block) {
+    for (const struct status_loan *loan = block->slots; loan < block->slots + LOAN_SLOTS; loan++) {
+        const struct status_holder *spare =
+            BLOCK_AT(reading, loan->spare, BLOCK_HOLDER, status_holder);
+        if (!loan->out || !spare || loan->size <= 0)
+            continue;
+        struct lent *from = lent_to(reading, loan->spare), *to = lent_to(reading, loan->holder);
+        if (loan->size > memory_amount(memory_amount(spare->bytes) + from->bytes))
+            continue;
+        from->bytes -= loan->size;
+        to->bytes = memory_amount(to->bytes + loan->size);
+        to->count++;
+    }
+}
+
 static void read_holder(struct reading *reading, const struct status_holder *block) {
     struct memory_place *place = memory_place_at(reading->process, block->place);
     if (!place || !block->kind || block->kind >= MEMORY_KIND_COUNT)
         return;
     int64_t at_peak = memory_amount(holder_at_peak(block, place->peak));
-    if (block->bytes > 0 || at_peak)
+    const struct lent *lent = lent_to(reading, (uint32_t)offset_of(reading->image, block));
+    int64_t bytes = memory_amount(memory_amount(block->bytes) + lent->bytes);
+    if (bytes || at_peak)
         ARRAY_ADD(place->holders,
                   (struct memory_holder){
                       .kind = intern(memory_kind_names[block->kind]),
                       .library = text_or(reading, block->library, "?"),
                       .event = event_of(reading, block->call, block->stack, block->reused),
                       .context = block->context ? (int64_t)block->context : UNKNOWN,
-                      .bytes = memory_amount(block->bytes),
-                      .count = memory_amount(block->count),
+                      .bytes = bytes,
+                      .count = memory_amount(block->count) + lent->count,
                       .at_peak = at_peak});
 }
 
@@ -203,7 +232,8 @@ static void read_memory(struct reading *reading) {
         else if (holder)
             read_holder(reading, holder);
         else
-            memory->partial |= block->type == BLOCK_PLACE || block->type == BLOCK_HOLDER;
+            memory->partial |= block->type == BLOCK_PLACE || block->type == BLOCK_HOLDER ||
+                               (block->type == BLOCK_LOANS && block->sequence);
     }
     for (size_t i = 0; i < memory->places.count; i++)
         check_peak(memory->places.items[i]);
@@ -218,6 +248,10 @@ void status_image_read(const struct status_image *image, struct report *report,
     for (const struct status_block *block = NULL; (block = status_image_next(image, block));) {
         const struct status_stack *stack =
             BLOCK_AT(&reading, offset_of(image, block), BLOCK_STACK, status_stack);
+        const struct status_loans *loans =
+            BLOCK_AT(&reading, offset_of(image, block), BLOCK_LOANS, status_loans);
+        if (loans)
+            read_loans(&reading, loans);
         if (stack)
             *map_slot(&reading.stacks, &stack->id, sizeof stack->id) = (void *)stack;
     }
