@@ -32,7 +32,8 @@ $(FUZZ_RUNS): fuzz-%: fuzzers
 		>$(FUZZ)/$*.txt 2>&1 || { tail -n 60 $(FUZZ)/$*.txt; exit 1; }
 	@echo "fuzz $*: $$(tail -n 1 $(FUZZ)/$*.txt), no failure"
 
-fuzz-core_dump: $(patsubst tests/viewer/samples/faults/%.gz,$(FUZZ)/dumps/%,$(wildcard tests/viewer/samples/faults/*.gz))
+# A seed of the log names a dump too.
+fuzz-log fuzz-core_dump: $(patsubst tests/viewer/samples/faults/%.gz,$(FUZZ)/dumps/%,$(wildcard tests/viewer/samples/faults/*.gz))
 $(FUZZ)/dumps/%: tests/viewer/samples/faults/%.gz
 	@mkdir -p $(@D) && gzip -dc $< >$@
 

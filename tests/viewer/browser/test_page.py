@@ -96,6 +96,13 @@ class Page(unittest.TestCase):
         self.assert_in_sight(".faulted .here", "__trap();")
         self.assertEqual(self.page.texts(".suspect"), [])
 
+    def test_a_run_killed_while_waiting_shows_for_what(self):
+        self.show("""ctxsan run --dir logs -o page.html -- python3 "$ROOT/tests/clients/status/job.py" wait >said &
+                     waiting() { ctxsan status --format json logs | jq '.. | .duration? > 5e8' | grep true; }
+                     await waiting; kill -KILL "$(cut -d' ' -f2 said)"; wait""")
+        self.assertRegex(self.page.texts("#waits tbody")[0], r"cuStreamSynchronize.*job.py:.*busy .*job.py:")
+        self.assert_in_sight("h1.warning", "0 errors")
+
     def test_memory_is_plotted_by_library(self):
         self.show(SUSPECTS)
         self.assertEqual(self.page.texts("#memory .key"), ["torch", "cupy"])
