@@ -24,7 +24,9 @@ struct pool *pool_add(struct model *model, uintptr_t handle, unsigned place) {
     return pool;
 }
 
-static void forget(struct holdings *holdings, struct pool *pool, int64_t time) {
+void pool_end_if_empty(struct holdings *holdings, struct pool *pool, int64_t time) {
+    if (pool->handle || pool->destroying || pool->used)
+        return;
     holdings_end_owner(holdings, pool->owner, time);
     LL_DELETE(holdings->pools, pool);
     LL_PREPEND(holdings->unused_pools, pool);
@@ -54,8 +56,7 @@ void pool_give(struct holdings *holdings, struct holder *holder, int64_t size, i
     struct pool *pool = holder->pool;
     count_use(holdings, pool, -size);
     holder_move(holder, pool->spare, size, time);
-    if (!pool->handle && !pool->used)
-        forget(holdings, pool, time);
+    pool_end_if_empty(holdings, pool, time);
 }
 
 void pool_set_reserved(struct holdings *holdings, struct pool *pool, int64_t bytes, int64_t time) {
@@ -64,10 +65,4 @@ void pool_set_reserved(struct holdings *holdings, struct pool *pool, int64_t byt
         holdings->pool_epoch++;
     if (spare != pool->spare->now->bytes)
         holder_change(holdings, pool->spare, spare - pool->spare->now->bytes, 0, time);
-}
-
-void pool_destroy(struct holdings *holdings, struct pool *pool, int64_t time) {
-    pool->handle = 0;
-    if (!pool->used)
-        forget(holdings, pool, time);
 }

@@ -12,9 +12,10 @@ struct pool {
     unsigned place;
     struct holder *spare;
     int64_t used, asked_at;
-    bool changed;            /* since the driver was last asked after a wait */
-    bool unsure;             /* the driver should be asked now */
-    _Atomic unsigned askers; /* threads that are giving its handle to the driver */
+    bool destroying; /* which the driver may yet refuse */
+    bool changed;    /* since the driver was last asked after a wait */
+    bool unsure;     /* the driver should be asked now */
+    unsigned askers; /* threads that are giving its handle to the driver */
 };
 
 struct pool *pool_find(const struct model *model, uintptr_t handle);
@@ -25,4 +26,6 @@ void pool_take(struct holdings *holdings, struct holder *holder, int64_t size, i
 void pool_give(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time);
 
 void pool_set_reserved(struct holdings *holdings, struct pool *pool, int64_t bytes, int64_t time);
-void pool_destroy(struct holdings *holdings, struct pool *pool, int64_t time);
+
+/* A pool that has lost its handle ends with its last allocation. */
+void pool_end_if_empty(struct holdings *holdings, struct pool *pool, int64_t time);

@@ -13,8 +13,9 @@
 
 void memory_before(struct wrapped_call *wrapped) {
     wrapped->memo[0] = RELAXED_LOAD(holdings_moment);
-    if (wrapped->entry == ENTRY_cuMemPoolDestroy)
-        pools_before_destroy(wrapped->arguments[0]);
+    wrapped->memo[1] = wrapped->entry == ENTRY_cuMemPoolDestroy
+                           ? (uintptr_t)pools_before_destroy(wrapped->arguments[0])
+                           : 0;
 }
 
 /* Other processes know the GPU by its UUID. */
@@ -110,6 +111,9 @@ static void changed(const struct wrapped_call *wrapped) {
 }
 
 void memory_after(struct wrapped_call *wrapped) {
+    if (wrapped->memo[1])
+        pools_after_destroy((struct pool *)wrapped->memo[1], wrapped->arguments[0],
+                            wrapped->result == RESULT_SUCCESS);
     if (wrapped->result != RESULT_SUCCESS)
         return;
     enum entry entry = wrapped->entry;

@@ -13,7 +13,8 @@
 #include <sched.h>
 
 enum {
-    MOST_POOLS_ASKED = 32
+    MOST_POOLS_ASKED = 32,
+    PATIENCE = 2000 * 1000 * 1000 /* nanoseconds; the asker may be under this signal handler */
 };
 
 /* Spares the waits of a program that has no pool the lock. */
@@ -23,7 +24,7 @@ static _Atomic bool any_pool;
 static uintptr_t begin_asking(struct pool *pool, int64_t time) {
     pool->unsure = false;
     pool->asked_at = time;
-    atomic_fetch_add(&pool->askers, 1);
+    pool->askers++;
     return pool->handle;
 }
 
@@ -32,12 +33,13 @@ static __attribute__((noinline)) void ask(struct pool *pool, uintptr_t handle, i
     bool guarded = !captures_any_open(&model) && guard_begin(&guard);
     int64_t reserved = guarded ? query_pool_reserved(handle) : UNKNOWN;
     lock();
-    if (reserved >= 0) {
+    bool lives = pool->handle == handle;
+    if (lives && reserved >= 0) {
         loans_settle_before(&model, pool->place, reserved - pool->used - pool->spare->now->bytes,
                             time);
         pool_set_reserved(model.holdings, pool, reserved, time);
     }
-    atomic_fetch_sub(&pool->askers, 1);
+    pool->askers -= lives;
     unlock();
     if (guarded)
         guard_end(&guard);
@@ -107,11 +109,11 @@ unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taki
     return taking->place;
 }
 
-/* A default pool refuses to be destroyed, and must then be found again. */
-void pools_before_destroy(uintptr_t handle) {
+struct pool *pools_before_destroy(uintptr_t handle) {
+    int64_t deadline = clock_roughly() + PATIENCE;
     lock();
     struct pool *pool;
-    while ((pool = pool_find(&model, handle)) && atomic_load(&pool->askers)) {
+    while ((pool = pool_find(&model, handle)) && pool->askers && clock_roughly() < deadline) {
         unlock();
         sched_yield();
         lock();
@@ -119,8 +121,20 @@ void pools_before_destroy(uintptr_t handle) {
     if (pool) {
         model.holdings->pool_epoch++;
         loans_settle(&model, clock_roughly());
-        pool_destroy(model.holdings, pool, clock_roughly());
+        pool->handle = 0;
+        pool->destroying = true;
     }
+    unlock();
+    return pool;
+}
+
+void pools_after_destroy(struct pool *pool, uintptr_t handle, bool destroyed) {
+    lock();
+    pool->destroying = false;
+    if (destroyed)
+        pool_end_if_empty(model.holdings, pool, clock_roughly());
+    else
+        pool->handle = handle;
     unlock();
 }
 

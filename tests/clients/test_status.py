@@ -203,7 +203,7 @@ class StatusOfWaits(StatusCase):
         self.until_waiting()
         os.kill(job.job_pid, signal.SIGKILL)
         said = job.communicate()[1]
-        closing = rf"had been waiting in cuStreamSynchronize at \S*job.py:{line_of(JOB, 'wait')} for "
+        closing = rf"was waiting in cuStreamSynchronize at \S*job.py:{line_of(JOB, 'wait')} for "
         self.assertRegex(said, closing)
         self.assertIn("busy, from", said)
         self.assert_waits_for_busy(self.report(0)["processes"][0])

@@ -10,10 +10,11 @@ static const char *describe_last_wait(struct report *report, const struct proces
     const char *who = report->processes.count == 1 ? "it"
                       : process->rank == UNKNOWN   ? pool_format("pid %d", process->pid)
                                                    : pool_format("rank %d", process->rank);
-    return pool_format(
-        "%s had been waiting in %s%s%s %s", who,
-        stack->api_call ? stack->api_call : state->wait.call, stack->user_frame ? " at " : "",
-        stack->user_frame ? describe_place(report, stack->user_frame) : "", describe_waited(state));
+    return pool_format("%s was waiting in %s%s%s %s", who,
+                       stack->api_call ? stack->api_call : state->wait.call,
+                       stack->user_frame ? " at " : "",
+                       stack->user_frame ? describe_place(report, stack->user_frame) : "",
+                       describe_waited(process, state));
 }
 
 void memory_join(struct report *report) {

@@ -67,6 +67,15 @@ static bool resolve_pid(char **operand) {
     return true;
 }
 
+static bool runs_here(const struct process *process) {
+    struct stat status;
+    int fd = open_regular(process->path, &status);
+    bool runs = fd >= 0 && log_liveness(process, fd) == LIVENESS_RUNNING;
+    if (fd >= 0)
+        close(fd);
+    return runs;
+}
+
 /* A short run that came and went must not hide a long one that goes on. One on this host is sure
  * to be running, so it comes first. */
 static bool choose_run(struct request *request) {
@@ -74,15 +83,16 @@ static bool choose_run(struct request *request) {
     struct log_list logs = {0};
     if (!logs_find(request, &logs))
         return false;
-    for (size_t i = logs.count; i-- && !request->run;) {
+    for (size_t i = logs.count; i--;) {
         const struct process *process = logs.items[i].process;
-        struct stat status;
-        int fd = logs.items[i].unlogged ? -1 : open_regular(process->path, &status);
-        if (fd < 0)
+        if (logs.items[i].unlogged || (request->run && !strcmp(process->run, request->run)) ||
+            strlen(process->run) >= sizeof chosen || !runs_here(process))
             continue;
-        if (log_liveness(process, fd) == LIVENESS_RUNNING && strlen(process->run) < sizeof chosen)
-            request->run = strcpy(chosen, process->run);
-        close(fd);
+        if (request->run) {
+            complain("run %s is going on too; --run chooses", process->run);
+            break;
+        }
+        request->run = memcpy(chosen, process->run, strlen(process->run) + 1);
     }
     return true;
 }

@@ -156,7 +156,7 @@ static void print_rows(const struct printer *out, struct report *report,
     for (size_t i = 0; i < rows.count && i < MAX_ROWS; i++) {
         const struct row *row = rows.items[i];
         TABLE_ROW(&table, describe_processes(&row->processes),
-                  row->several_gpus ? "each its GPU" : memory_place_name(row->place),
+                  row->several_gpus ? "various GPUs" : memory_place_name(row->place),
                   size_of(row->place->bytes), size_of(row->place->peak),
                   row->place->index < MAX_DEVICES ? size_of(row->place->real) : "", row->held_by);
     }
@@ -226,7 +226,9 @@ void text_memory(const struct printer *out, struct report *report) {
         process_list_add(&all, report->processes.items[i]);
         ended_waiting |= report->processes.items[i]->waited != NULL;
     }
-    if (ended_waiting)
+    /* A program that ended well may have killed a worker that it no longer needed. */
+    const int *status = report->request->wait_status;
+    if (ended_waiting && (!status || *status || report->request->notes))
         text_waits(out, report, wait_groups(report));
     if (report->request->notes || shows_shared_shortage(report))
         text_holdings(out, report, all);

@@ -75,7 +75,8 @@ static void print_wait(const struct printer *out, struct report *report,
     const struct stack *stack = event_stack(report, &state->wait);
     print(out, STYLE_PLAIN, "    %s, with %s, %s in ", describe_thread(&state->thread),
           describe_current(process, state), process_has_ended(process) ? "was" : "is");
-    print(out, STYLE_BOLD, "%s %s", describe_call(report, &state->wait), describe_waited(state));
+    print(out, STYLE_BOLD, "%s %s", describe_call(report, &state->wait),
+          describe_waited(process, state));
     print_line(out, STYLE_DIM, "%s", state->wait.reused ? " (" REUSED_PHRASE ")" : "");
     if (stack->entries.count)
         text_stack(out, report, process, stack, STACK_INDENT);

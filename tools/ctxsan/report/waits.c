@@ -119,7 +119,7 @@ struct process_groups wait_groups(struct report *report) {
     return groups;
 }
 
-const char *describe_span(int64_t nanoseconds) {
+static const char *describe_span(int64_t nanoseconds) {
     int64_t seconds = nanoseconds / 1000000000;
     if (seconds >= 3600)
         return pool_format("%" PRId64 " h %" PRId64 " min", seconds / 3600, seconds / 60 % 60);
@@ -129,13 +129,13 @@ const char *describe_span(int64_t nanoseconds) {
                                    : pool_format("%.1f s", (double)nanoseconds / 1e9);
 }
 
-const char *describe_waited(const struct thread_state *state) {
+const char *describe_waited(const struct process *process, const struct thread_state *state) {
     if (state->waited != UNKNOWN)
         return pool_format("for %s%s", state->launching ? "at least " : "",
                            describe_span(state->waited));
-    return state->wait.time == UNKNOWN
+    return state->wait.time == UNKNOWN || state->wait.time > INT64_MAX - process->start
                ? "for an unknown time"
-               : pool_format("since %s into the run", describe_span(state->wait.time));
+               : pool_format("since %s", describe_date(process->start + state->wait.time));
 }
 
 const char *describe_users_line(struct report *report, const struct event *event) {

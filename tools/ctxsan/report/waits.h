@@ -30,9 +30,8 @@ bool process_has_ended(const struct process *process);
 const struct context *current_context(const struct process *process,
                                       const struct thread_state *state);
 
-/* "for 31 s", or "since 2.1 s into the run". */
-const char *describe_waited(const struct thread_state *state);
-const char *describe_span(int64_t nanoseconds);
+/* "for 31 s", or since when. */
+const char *describe_waited(const struct process *process, const struct thread_state *state);
 
 /* "train.py:40 (step)", or NULL without a stack. */
 const char *describe_users_line(struct report *report, const struct event *event);
