@@ -5,13 +5,16 @@ FUZZ_CC ?= clang
 FUZZ_FLAGS ?= -seed=1 -runs=$(or $(FUZZ_RUNS_$*),100000)
 # Tracing every comparison of the byte loops takes much time, and strcmp is watched without it.
 FUZZ_COVERAGE := -fno-sanitize-coverage=trace-cmp
-FUZZ_TARGETS := log core_dump suppressions options
+FUZZ_TARGETS := log core_dump status suppressions options
 FUZZ_RUNS_log := 5000
 FUZZ_RUNS_core_dump := 5000
+FUZZ_RUNS_status := 20000
 FUZZ_LENGTH_log := 16384
 FUZZ_LENGTH_core_dump := 300000
+FUZZ_LENGTH_status := 32768
 FUZZ_SEEDS_log := tests/fuzz/seeds/log tests/viewer/samples/v1
 FUZZ_SEEDS_core_dump := $(FUZZ)/dumps
+FUZZ_SEEDS_status := tests/fuzz/seeds/status
 FUZZ_SEEDS_suppressions := tests/fuzz/seeds/suppressions tests/viewer/samples/v1
 FUZZ_SEEDS_options := tests/fuzz/seeds/options
 FUZZ_RUNS := $(addprefix fuzz-,$(FUZZ_TARGETS))
@@ -38,7 +41,7 @@ $(FUZZ)/dumps/%: tests/viewer/samples/faults/%.gz
 	@mkdir -p $(@D) && gzip -dc $< >$@
 
 .PRECIOUS: $(BUILD)/obj/tests/fuzz/%.o
-$(BUILD)/fuzzer-log $(BUILD)/fuzzer-core_dump: $(filter-out %/main.o,$(TOOL_OBJECTS))
+$(BUILD)/fuzzer-log $(BUILD)/fuzzer-core_dump $(BUILD)/fuzzer-status: $(filter-out %/main.o,$(TOOL_OBJECTS))
 $(BUILD)/fuzzer-%: $(BUILD)/obj/tests/fuzz/%.o $(LIB)
 	$(CC) $(SANITIZE_FLAGS) -fsanitize=fuzzer $(LDFLAGS) -o $@ \
 		$(filter-out %/commands/run.o %/commands/report.o %/explain.o %/doctor.o,$(filter %.o,$^)) \
