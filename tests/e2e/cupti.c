@@ -125,3 +125,48 @@ Test(cupti, auto_is_harmless_on_the_stand_in, .init = needs_stand_in) {
     expect_findings(expect_unchanged(RUN("scenarios double_destroy", .env = {"CTXSAN_CUPTI"})),
                     "error double-destroy");
 }
+
+/* With no CUPTI on the loader's path, `auto` takes the one that is loaded. */
+static struct run *run_lazily(const char *command) {
+    return RUN(command, .env = {"CTXSAN_CUPTI=auto"},
+               .preload_after = on_real_driver() ? NULL : cupti_path());
+}
+
+static const char *last_source(struct run *run, long id) {
+    const char *source = "";
+    const cJSON *record;
+    cJSON_ArrayForEach (record, records_of(run))
+        if ((has_text(record, "type", "context") && number_of(record, "id") == id) ||
+            (has_text(record, "type", "identity") && number_of(record, "context") == id))
+            source = text_of(record, "source");
+    return source;
+}
+
+Test(cupti, a_healthy_program_is_not_asked_about) {
+    struct run *run = run_lazily("scenarios balanced");
+    EXPECT(run, !count_records(run, "cupti") && !strcmp(last_source(run, 1), "driver"));
+    const cJSON *context = context_of(run, "created");
+    EXPECT(run, number_of(member(context, "cupti"), "context_id") == number_of(context, "driver_id"));
+    EXPECT(run, has_text(member(context, "cupti"), "source", "driver"));
+}
+
+static void expect_asked_late(const char *command) {
+    struct run *run = run_lazily(command);
+    EXPECT(run, count_records(run, "cupti") == 1 && !strcmp(last_source(run, 1), "cupti"));
+    const cJSON *identity = first_with(records_of(run), "source", "cupti");
+    EXPECT(run, number_of(identity, "cupti_context") == number_of(identity, "driver_id"));
+}
+
+Test(cupti, a_leak_is_asked_about_at_exit) {
+    expect_asked_late("scenarios leak");
+}
+
+Test(cupti, an_error_is_asked_about_before_its_context_ends) {
+    expect_asked_late("cases destroy_buried_on_other_thread");
+}
+
+Test(cupti, nothing_is_asked_while_a_constructor_runs, .init = needs_stand_in, .timeout = 20) {
+    struct run *run = expect_unchanged(run_lazily("hostile constructor_waits_for_a_caller"));
+    expect_findings(run, "error wrong-context");
+    EXPECT(run, !count_records(run, "cupti"));
+}

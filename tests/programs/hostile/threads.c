@@ -130,3 +130,7 @@ SCENARIO(plugins_come_and_go) {
     SHOW(cuCtxDestroy(a));
     SHOW(cuCtxDestroy(a)); /* @again */
 }
+
+PROGRAM(constructor_waits_for_a_caller) {
+    open_plugin("libwaiter.so");
+}
