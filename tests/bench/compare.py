@@ -40,6 +40,7 @@ class Worker:
     def __init__(self, tool, command):
         prefix, variables = tool
         self.samples = Counter()
+        self.offsets = []  # of the samples in the shim
         self.process = subprocess.Popen(prefix + command, env=environment(variables), text=True,
                                         stdin=subprocess.PIPE, stdout=subprocess.PIPE)
 
@@ -50,6 +51,8 @@ class Worker:
         for line in self.process.stdout:
             if line.startswith("= "):
                 return float(line[2:])
+            if line.startswith("+ "):
+                self.offsets.append(line[2:])
             if line.startswith("@ "):
                 _, count, library = line.strip().split(maxsplit=2)
                 self.samples[library] += int(count)
@@ -175,6 +178,12 @@ def measure_memory(tools):
     close_all(workers)
 
 
+def functions_at(offsets):
+    lines = subprocess.run(["addr2line", "--functions", "--exe", BUILD / "lib/libctxsan.so"], text=True,
+                           input="".join(offsets), stdout=subprocess.PIPE, check=True).stdout.splitlines()
+    return Counter(lines[::2])
+
+
 def profile(tools, work, command):
     workers = start_all({name: tools[name] for name in OURS}, command)
     ask_all(workers, "launch")
@@ -184,6 +193,8 @@ def profile(tools, work, command):
         shares = ", ".join(f"{library} {count / total:.2%}" for library, count in worker.samples.most_common()
                            if library.startswith(("libcuda.", "libcupti.", "libctxsan.")))
         print(f"{work}, {name}, {total} samples: {shares}", flush=True)
+        for function, count in functions_at(worker.offsets).most_common(12):
+            print(f"    {count / total:.3%} {function}", flush=True)
     close_all(workers)
 
 

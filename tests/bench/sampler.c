@@ -52,11 +52,6 @@ static int by_address(const void *first, const void *second) {
     return (one > other) - (one < other);
 }
 
-static const char *library_of(uintptr_t address) {
-    Dl_info library;
-    return dladdr((void *)address, &library) ? basename(library.dli_fname) : "unknown";
-}
-
 /* dladdr is slow in a large library, so it is asked once a page. */
 void sampler_stop(void) {
     timer_delete(timer);
@@ -64,7 +59,12 @@ void sampler_stop(void) {
     for (int first = 0, next = 0; first < count; first = next) {
         while (next < count && samples[next] / 4096 == samples[first] / 4096)
             next++;
-        printf("@ %d %s\n", next - first, library_of(samples[first]));
+        Dl_info library;
+        bool known = dladdr((void *)samples[first], &library);
+        const char *name = known ? basename(library.dli_fname) : "unknown";
+        printf("@ %d %s\n", next - first, name);
+        for (int i = first; !strcmp(name, "libctxsan.so") && i < next; i++)
+            printf("+ %#zx\n", (size_t)(samples[i] - (uintptr_t)library.dli_fbase));
     }
     fflush(stdout);
 }
