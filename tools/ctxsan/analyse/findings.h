@@ -18,6 +18,9 @@ void finding_take_story(struct finding *kept, const struct finding *from);
 /* Whether a story, with the severity that its check gave it, is nothing that a user can act on. */
 bool note_is_routine(struct report *report, const struct finding *story);
 
+/* A note adds nothing to a graver finding of its check and line. Those must come first. */
+void notes_mark_said_already(struct report *report);
+
 /* Puts its texts in the user's terms: their own call before the driver's, and kernels' names. */
 void finding_reword(struct report *report, struct finding *finding);
 

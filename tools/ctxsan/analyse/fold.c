@@ -181,5 +181,6 @@ void findings_finish(struct report *report) {
     }
     for (size_t i = 0; i < report->suppressed.count; i++)
         finding_reword(report, report->suppressed.items[i]);
+    notes_mark_said_already(report);
     findings_fingerprint(report);
 }

@@ -1,5 +1,6 @@
 /* What the shim cannot know without symbols: the user's own terms for a finding, and whether a note
  * concerns the user at all. */
+#include "lib/common/results.h"
 #include "tools/ctxsan/analyse/findings.h"
 #include "tools/ctxsan/report/describe.h"
 
@@ -20,11 +21,17 @@ bool note_is_routine(struct report *report, const struct finding *story) {
     const struct stack *cause = finding_cause(report, story);
     if (story->routine || cause->foreign_clean_up)
         return true;
+    /* A framework learns what the GPU can do by trying it. */
+    if (story->check == CHECK_UNEXPLAINED_FAILURE && cause->caller_origin == ORIGIN_PACKAGE &&
+        (story->result == RESULT_NOT_PERMITTED || story->result == RESULT_NOT_SUPPORTED))
+        return true;
     switch (story->check) {
     case CHECK_DESTROY_WHILE_CURRENT: /* a plain create and destroy */
         return true;
     case CHECK_PRIMARY_LEAK: /* one reference, kept for the life of the process */
         return story->count == 1;
+    case CHECK_UNBALANCED_PUSH:
+    case CHECK_MISMATCHED_POP:
     case CHECK_AFTER_SHUTDOWN:
     case CHECK_USE_AFTER_FORK: /* a child's probe or clean-up */
         return cause->caller_origin != ORIGIN_USER;
@@ -34,6 +41,20 @@ bool note_is_routine(struct report *report, const struct finding *story) {
         return false;
     default: /* what NVIDIA's libraries try, expect and clean up for themselves */
         return cause->site && cause->caller_origin >= ORIGIN_NVIDIA;
+    }
+}
+
+void notes_mark_said_already(struct report *report) {
+    struct map said = {0};
+    for (size_t i = 0; i < report->findings.count; i++) {
+        struct finding *finding = report->findings.items[i];
+        const struct stack *cause = finding_cause(report, finding);
+        const uint64_t key[] = {finding->check, (uintptr_t)finding->newer_check, cause->place_hash};
+        void **graver = map_slot(&said, key, sizeof key);
+        if (finding->severity > SEVERITY_NOTE)
+            *graver = cause->site ? finding : NULL;
+        else if (*graver && !finding->explains_ending)
+            finding->routine = true;
     }
 }
 

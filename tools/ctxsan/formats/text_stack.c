@@ -59,7 +59,7 @@ void text_stack(const struct printer *out, struct report *report, const struct p
                    !stack->entries.count     ? "(no stack)"
                    : stack->foreign_clean_up ? "(NVIDIA's own clean-up at exit)"
                                              : "(no line of yours is on this stack)");
-    else if (!stack->has_user_frame && !report->request->full_stacks)
+    else if (!stack->has_user_frame && stack->location_count && !report->request->full_stacks)
         print_line(out, STYLE_DIM, "%*s(no line of yours is on this stack)", indent, "");
     bool user_frame_seen = false;
     for (size_t i = 0; i < stack->entries.count; i++) {

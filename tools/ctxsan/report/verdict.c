@@ -3,6 +3,7 @@
 
 #include <string.h>
 #include <sys/wait.h>
+#include <unistd.h>
 
 static const char *join(const char *text, const char *more) {
     return !more ? text : !text ? more : pool_format("%s; %s", text, more);
@@ -53,13 +54,22 @@ static bool end_alike(const struct process *a, const struct process *b) {
            (a->ending != ENDING_RUNNING || a->setup.out_of_sight == b->setup.out_of_sight);
 }
 
-/* Forked workers mostly end by _exit, which leaves no record. */
-static int gravity(const struct process *process) {
+enum gravity {
+    GRAVITY_NONE,
+    GRAVITY_UNKNOWN,
+    GRAVITY_RUNNING,
+    GRAVITY_FAILED,
+    GRAVITY_KILLED
+};
+
+static enum gravity gravity(const struct process *process) {
     if (process_ended_badly(process))
-        return process->ending == ENDING_KILLED ? 4 : 3;
+        return process->ending == ENDING_KILLED ? GRAVITY_KILLED : GRAVITY_FAILED;
     if (process->ending == ENDING_RUNNING)
-        return 2;
-    return process->ending == ENDING_UNKNOWN && (!process->forked || process->failures.count);
+        return GRAVITY_RUNNING;
+    /* Forked workers mostly end by _exit, which leaves no record. */
+    bool matters = !process->forked || process->failures.count;
+    return process->ending == ENDING_UNKNOWN && matters ? GRAVITY_UNKNOWN : GRAVITY_NONE;
 }
 
 static const struct process *gravest(const struct report *report) {
@@ -100,8 +110,14 @@ static const char *describe_run_ending(const struct report *report) {
                                     .status = killed ? UNKNOWN : WEXITSTATUS(*wait_status),
                                     .signal = killed ? WTERMSIG(*wait_status) : UNKNOWN};
     const char *text = tell_ending("the program", false, &program);
-    if (worst && gravity(worst) >= 2 &&
-        (report->processes.count > 1 || !end_alike(worst, &program)))
+    size_t others = 0;
+    for (size_t i = 0; i < report->processes.count; i++) {
+        const struct process *process = report->processes.items[i];
+        bool is_program = end_alike(process, &program) &&
+                          (report->processes.count == 1 || process->ppid == getpid());
+        others += !is_program && gravity(process) >= GRAVITY_RUNNING;
+    }
+    if (worst && others)
         text = pool_format("%s (%s)", text, tell_processes(report, worst));
     return text;
 }

@@ -212,7 +212,7 @@ struct stack *kernel_image_stack(struct kernel_image *image, uint64_t address) {
     if (!stack->entries.count)
         return NULL;
     stack->site = stack->family_frame = stack->user_frame;
-    stack->has_user_frame = interest_of(stack->user_frame) == 2;
+    stack->has_user_frame = true; /* a kernel has no better one further out */
     stack->resolved = true;
     return stack;
 }
