@@ -76,6 +76,7 @@ class PytestPlanted(Suite):
         self.assert_blamed(test_3=check)
         self.assertIn("test_it.py:10", self.failures["test_3"])
         self.assertEqual(len(self.names), 20)
+        self.assertEqual(len(re.findall(r"^test_it.py::test_3\b", self.output, re.M)), 1)
         victims = self.properties.get("victim_of", {})
         self.assertEqual(set(self.failures), {"test_3", *victims}, self.output)
         self.assertEqual(set(victims.values()), {"test_it.py::test_3"} if lasting else set())

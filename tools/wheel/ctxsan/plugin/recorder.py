@@ -156,13 +156,17 @@ class Recorder:
             yield
         fixturedef.addfinalizer(lambda: teardown.enter_context(labelled("teardown")))
 
+    # Within pytest's capture, so that what a failing kernel prints stays with its test.
+    @pytest.hookimpl(hookwrapper=True, trylast=True)
+    def pytest_runtest_teardown(self) -> Wrapper:
+        yield
+        self._trial.left_capturing = _shim.open_captures() > self._trial.captures_before
+        # Not before the fixtures are gone: one of them may hold a kernel back on purpose.
+        self._wait()
+
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
     def pytest_runtest_makereport(self, call: pytest.CallInfo[None]) -> Wrapper:
         trial = self._trial
-        if call.when == "teardown":
-            trial.left_capturing = _shim.open_captures() > trial.captures_before
-            # Not before the fixtures are gone: one of them may hold a kernel back on purpose.
-            self._wait()
         outcome = yield
         if outcome.excinfo:
             return

@@ -82,7 +82,7 @@ class Verdict:
 
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
         if self._lines:
-            terminalreporter.section("ctxsan")
+            terminalreporter.write_sep("=", "ctxsan")
         for line, colour in self._lines:
             terminalreporter.line(line, **({colour: True} if colour else {}))
 
@@ -132,12 +132,15 @@ class Verdict:
         judgement = blame.judge(report, self._trials, self._settings, self._started)
         failing = [charge for charge in judgement.charges if charge.fails]
         self._fail_culprits(failing)
+        by_heading: dict[str, list[blame.Charge]] = {}
         for charge in judgement.charges:
             self._mark_victims(charge)
             if charge.victims or not charge.excused:
-                first, *rest = wording.summary(charge, self._config.getoption("verbose", 0) > 0)
-                self._say(first, "red" if charge.fails else "yellow")
-                self._lines += [(line, "") for line in rest]
+                by_heading.setdefault(wording.heading(charge), []).append(charge)
+        verbose = self._config.getoption("verbose", 0) > 0
+        for heading, charges in by_heading.items():
+            self._say(heading, "red" if any(charge.fails for charge in charges) else "yellow")
+            self._lines += [(line, "") for line in wording.details(charges, verbose)]
         self._add_notes(judgement)
         unmet = self._fail_unmet(judgement)
         if not report.complete:

@@ -58,25 +58,30 @@ def _names(trials: Sequence[Trial], all_names: bool) -> Iterator[str]:
         yield f"    and {len(trials) - len(shown)} more; -v lists them"
 
 
-def summary(charge: Charge, all_names: bool) -> Iterator[str]:
-    """A first line that says who, and indented ones that say what."""
+def heading(charge: Charge) -> str:
     if _is_unsolved(charge):
-        yield "The CUDA context was killed, and ctxsan cannot tell by which test"
-    else:
-        yield f"{who(charge)} {charge.harm}" if charge.harm else who(charge)
-    yield f"  {_fault(charge)}"
-    if charge.suspects and _is_unsolved(charge):
-        yield "  launches that had not been waited for came from:"
-        yield from (f"    {_printable(str(owner))}" for owner in charge.suspects)
-    if _is_unsolved(charge):
-        yield "  to find the one launch, run again with CTXSAN_FAULTS=exact"
-    if charge.victims:
-        yield f"  {count(len(charge.victims), 'test')} failed because of it:"
-        yield from _names(charge.victims, all_names)
-    if charge.possible_victims:
-        yield f"  {count(len(charge.possible_victims), 'test')} failed after it with no CUDA error:"
-        yield from _names(charge.possible_victims, all_names)
-    later = Counter(each.check for each in charge.aftermath)
+        return "The CUDA context was killed, and ctxsan cannot tell by which test"
+    return f"{who(charge)} {charge.harm}" if charge.harm else who(charge)
+
+
+def details(charges: Sequence[Charge], all_names: bool) -> Iterator[str]:
+    """The lines under a heading that these share."""
+    for charge in charges:
+        yield f"  {_fault(charge)}"
+        if charge.suspects and _is_unsolved(charge):
+            yield "  launches that had not been waited for came from:"
+            yield from (f"    {_printable(str(owner))}" for owner in charge.suspects)
+        if _is_unsolved(charge):
+            yield "  to find the one launch, run again with CTXSAN_FAULTS=exact"
+    victims = [trial for charge in charges for trial in charge.victims]
+    if victims:
+        yield f"  {count(len(victims), 'test')} failed because of it:"
+        yield from _names(victims, all_names)
+    possible = [trial for charge in charges for trial in charge.possible_victims]
+    if possible:
+        yield f"  {count(len(possible), 'test')} failed after it with no CUDA error:"
+        yield from _names(possible, all_names)
+    later = Counter(each.check for charge in charges for each in charge.aftermath)
     if later:
         listed = ", ".join(f"{check} ({n})" if n > 1 else check for check, n in later.items())
         yield f"  found after it, and blamed on no other test: {listed}"
