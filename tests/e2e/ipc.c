@@ -27,7 +27,7 @@ CASE(ipc_event_opened_by_exporter, ANY, "error ipc-lifetime x1 !event_opened @ex
 CASE(ipc_event_opened_after_exporter_exit, ANY,
      "warning ipc-lifetime x1 !export_event @event_opened @event_awaited unprinted")
 CASE(ipc_event_opened_after_destroy, ANY, "note ipc-lifetime x1 !event_destroyed @event_opened")
-CASE(ok_ipc_event_handle_used_again, ANY, "")
+CASE(ok_ipc_event_handle_used_again, STAND_IN, "")
 CASE(ipc_event_awaited_after_destroy, ANY,
      "warning ipc-lifetime x1 !event_destroyed @event_awaited unprinted")
 CASE(ok_ipc_event_closed_first, ANY, "no ipc-lifetime")

@@ -13,8 +13,8 @@ LINK_TEST = $(CC) $(SANITIZE_FLAGS) $(CFLAGS) $(LDFLAGS) -o $@ $^ -pthread -ldl 
 LINK_TEST_LIBRARY = $(LINK_TEST) -shared -Wl,-soname,$(@F)
 
 DRIVER_PROGRAMS := $(addprefix $(TEST_BIN)/,scenarios cases hostile sequences lookups)
-TEST_LIBRARIES := $(patsubst %,$(TEST_BIN)/lib%.so,neighbour plugin hook failing profiler interposer locks)
-PLUGINS := $(patsubst %,$(TEST_BIN)/lib%.so,plugin plugin-twin scope-outer)
+TEST_LIBRARIES := $(patsubst %,$(TEST_BIN)/lib%.so,neighbour plugin hook failing profiler interposer locks waiter)
+PLUGINS := $(patsubst %,$(TEST_BIN)/lib%.so,plugin plugin-twin scope-outer waiter)
 
 $(TEST_BIN)/scenarios: $(call program_objects,scenarios/*.c) $(COMMON_PROGRAM_OBJECTS) $(SIM)
 $(TEST_BIN)/sequences: $(call program_objects,sequences/*.c) $(COMMON_PROGRAM_OBJECTS) $(SIM)
@@ -30,7 +30,7 @@ $(DRIVER_PROGRAMS):
 	$(LINK_TEST) -lrt
 
 $(TEST_LIBRARIES): $(TEST_BIN)/lib%.so: $(BUILD)/obj/tests/programs/libraries/%.o
-$(TEST_BIN)/libneighbour.so $(TEST_BIN)/libplugin.so: $(SIM)
+$(patsubst %,$(TEST_BIN)/lib%.so,neighbour plugin waiter): $(SIM)
 $(TEST_BIN)/libplugin-twin.so: $(call program_objects,libraries/plugin.c) $(SIM)
 $(TEST_BIN)/libscope-inner.so: $(call program_objects,libraries/scope.c)
 $(TEST_LIBRARIES) $(TEST_BIN)/libplugin-twin.so $(TEST_BIN)/libscope-inner.so:

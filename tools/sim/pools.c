@@ -181,6 +181,7 @@ CUresult cuMemPoolSetAttribute(CUmemoryPool pool, CUmemPool_attribute attribute,
     ENTER_WORK();
     REQUIRE(value);
     TRY(object_find(POOL, pool, &object));
+    TRY(capture_refuse_unsafe());
     if (attribute == CU_MEMPOOL_ATTR_RELEASE_THRESHOLD)
         ((struct pool *)object->data)->threshold = *(cuuint64_t *)value;
     return CUDA_SUCCESS;

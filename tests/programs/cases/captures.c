@@ -4,6 +4,7 @@
 
 #include <dlfcn.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <unistd.h>
 
 static void begin_capture(CUstreamCaptureMode mode) {
@@ -240,11 +241,14 @@ PROGRAM(capture_broken_then_killed) {
     _exit(0);
 }
 
+static atomic_bool pinned;
+
 static void *pin_at_once(void *started) {
     void *batch;
     MUST(cuCtxSetCurrent(primary));
     pthread_barrier_wait(started);
     cuMemHostAlloc(&batch, MIB, 0); /* @broke */
+    pinned = true;
     return NULL;
 }
 
@@ -255,13 +259,14 @@ PROGRAM(capture_broken_in_a_race) {
         pthread_t loader;
         pthread_barrier_t started;
         CUstreamCaptureStatus status;
+        pinned = false;
         MUST(pthread_barrier_init(&started, NULL, 2));
         MUST(pthread_create(&loader, NULL, pin_at_once, &started));
         begin_capture(CU_STREAM_CAPTURE_MODE_GLOBAL);
         pthread_barrier_wait(&started);
         do
             MUST(cuStreamIsCapturing(stream, &status));
-        while (status == CU_STREAM_CAPTURE_STATUS_ACTIVE);
+        while (status == CU_STREAM_CAPTURE_STATUS_ACTIVE && !pinned);
         SHOW(cuStreamEndCapture(stream, &graph));
         MUST(pthread_join(loader, NULL));
         MUST(pthread_barrier_destroy(&started));
