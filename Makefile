@@ -35,8 +35,9 @@ $(BUILD)/obj/%.o: %.S
 	@mkdir -p $(@D)
 	$(CC) $(COMMON_FLAGS) $(CFLAGS) -c $< -o $@
 
+# A vector load of words just stored one by one waits for all of the driver's writes to the GPU.
 $(LIB_OBJECTS) $(SHIM_OBJECTS): OBJECT_FLAGS := -fPIC -fvisibility=hidden -fno-plt \
-	-fasynchronous-unwind-tables
+	-fasynchronous-unwind-tables -fno-tree-vectorize -fno-tree-slp-vectorize
 
 # The router runs inside a sanitizer's own start-up, when nothing instrumented may run yet.
 $(BUILD)/obj/shim/host/route.o $(BUILD)/obj/shim/wrap/route.o: OBJECT_FLAGS += \

@@ -19,45 +19,21 @@ struct kept_bytes {
         RELAXED_STORE(count, at_ + 1);               \
     } while (0)
 
-static void become_pending(struct launch_record *record, struct stream_progress *stream,
-                           uint64_t proved) {
+void launch_become_pending(struct launch_record *record, uint64_t proved, uint64_t order,
+                           uint32_t label) {
+    struct stream_progress *stream = RELAXED_LOAD(record->stream);
+    uint64_t latest = RELAXED_LOAD(stream->latest);
+    RELAXED_STORE(record->first_stamp, proved > latest ? proved : latest);
+    RELAXED_STORE(record->first_order, order);
+    RELAXED_STORE(record->first_label, label);
+    RELAXED_STORE(record->varied, false);
     APPEND(stream->recent, stream->recent_count, record);
-    if (RELAXED_LOAD(stream->latest) < proved) {
+    if (latest < proved) {
         struct stream_progress *home = RELAXED_LOAD(stream->home);
         unsigned last = (RELAXED_LOAD(home->busy_count) - 1) % RECENT;
         if (RELAXED_LOAD(home->busy[last]) != stream)
             APPEND(home->busy, home->busy_count, stream);
     }
-}
-
-uint64_t launch_begin(struct thread *thread, struct launch_record *record,
-                      const struct launch *launch) {
-    struct stream_progress *stream = RELAXED_LOAD(record->stream);
-    uint64_t stamp = RELAXED_LOAD(record->stamp), proved = progress_proved(stream);
-    uint64_t order = ++thread->launches->order, count = RELAXED_LOAD(record->count);
-    uint32_t label = RELAXED_LOAD(thread->label);
-    uint64_t difference = 0;
-    for (unsigned i = 0; i < 3; i++) {
-        difference |= RELAXED_LOAD(record->dimensions[i]) ^ launch->dimensions[i];
-        RELAXED_STORE(record->dimensions[i], launch->dimensions[i]);
-    }
-    if (stamp < proved || !count) {
-        count = 0;
-        RELAXED_STORE(record->first_stamp, proved > RELAXED_LOAD(stream->latest)
-                                               ? proved
-                                               : RELAXED_LOAD(stream->latest));
-        RELAXED_STORE(record->first_order, order);
-        RELAXED_STORE(record->first_label, label);
-        RELAXED_STORE(record->varied, false);
-        become_pending(record, stream, proved);
-    } else if (difference) {
-        RELAXED_STORE(record->varied, true);
-    }
-    RELAXED_STORE(record->label, label);
-    RELAXED_STORE(record->order, order);
-    RELAXED_STORE(record->count, count + 1);
-    RELAXED_STORE(record->stamp, STAMP_IN_CALL);
-    return stamp;
 }
 
 void launch_refused(struct launch_record *record, uint64_t stamp) {

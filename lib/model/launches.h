@@ -24,11 +24,12 @@ struct parameter_layout {
 };
 
 struct launch_record {
-    _Atomic uint64_t key; /* of all that its launches have in common */
+    _Alignas(64) _Atomic uint64_t key; /* of all that its launches have in common */
     _Atomic uint64_t stamp, first_stamp, order, first_order, count;
     _Atomic uint64_t dimensions[3]; /* of the latest: the grid's above the block's */
     _Atomic uint32_t label, first_label;
-    _Atomic bool varied; /* in its dimensions */
+    _Atomic bool varied;              /* in its dimensions */
+    const struct launch_record *next; /* that came after it last time, to be fetched ahead */
 
     /* Set under the lock. */
     struct stream_progress *_Atomic stream;
@@ -54,6 +55,7 @@ struct launch_record {
 
 struct launch_history {
     uint64_t salt, owner, order;
+    struct launch_record *last;
     unsigned used, hand;
     uint16_t index[LAUNCH_INDEX_SLOTS];
     struct launch_record records[MAX_LAUNCH_RECORDS];
@@ -99,18 +101,51 @@ static inline uint16_t *launch_ways(struct launch_history *history, uint64_t key
     return &history->index[(key >> 40) % (LAUNCH_INDEX_SLOTS / 2) * 2];
 }
 
-static inline struct launch_record *launch_find(struct launch_history *history, uint64_t key) {
+/* `hint` is a record's number, which is tried first and then brought up to date. */
+static inline struct launch_record *launch_find(struct launch_history *history, uint64_t key,
+                                                uint16_t *hint) {
+    if (LIKELY(RELAXED_LOAD(history->records[*hint].key) == key))
+        return &history->records[*hint];
     const uint16_t *ways = launch_ways(history, key);
-    struct launch_record *record = &history->records[ways[0]];
-    if (RELAXED_LOAD(record->key) != key)
-        record = &history->records[ways[1]];
-    return RELAXED_LOAD(record->key) == key ? record : NULL;
+    *hint = ways[RELAXED_LOAD(history->records[ways[0]].key) != key];
+    return RELAXED_LOAD(history->records[*hint].key) == key ? &history->records[*hint] : NULL;
 }
+
+void launch_become_pending(struct launch_record *record, uint64_t proved, uint64_t order,
+                           uint32_t label);
 
 /* Before the driver's call, since the fault may be noticed before it returns. Gives the stamp that
  * launch_refused needs. */
-uint64_t launch_begin(struct thread *thread, struct launch_record *record,
-                      const struct launch *launch);
+static inline uint64_t launch_begin(struct thread *thread, struct launch_record *record,
+                                    const struct launch *launch) {
+    struct launch_history *history = thread->launches;
+    uint64_t stamp = RELAXED_LOAD(record->stamp), count = RELAXED_LOAD(record->count);
+    uint64_t proved = progress_proved(RELAXED_LOAD(record->stream)), order = ++history->order;
+    uint32_t label = RELAXED_LOAD(thread->label);
+    if (stamp < proved || !count) {
+        count = 0;
+        launch_become_pending(record, proved, order, label);
+    }
+#pragma GCC unroll 3
+    for (unsigned i = 0; i < 3; i++) {
+        if (LIKELY(RELAXED_LOAD(record->dimensions[i]) == launch->dimensions[i]))
+            continue;
+        RELAXED_STORE(record->dimensions[i], launch->dimensions[i]);
+        RELAXED_STORE(record->varied, count != 0);
+    }
+    RELAXED_STORE(record->label, label);
+    RELAXED_STORE(record->order, order);
+    RELAXED_STORE(record->count, count + 1);
+    RELAXED_STORE(record->stamp, STAMP_IN_CALL);
+    if (history->last && history->last != record) {
+        history->last->next = record;
+        __builtin_prefetch(record->next);
+        __builtin_prefetch((const void *)((uintptr_t)record->next + 64));
+    }
+    history->last = record;
+    return stamp;
+}
+
 void launch_refused(struct launch_record *record, uint64_t stamp);
 
 static inline void launch_accepted(struct launches *launches, struct launch_record *record) {

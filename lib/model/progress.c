@@ -57,13 +57,21 @@ static struct mark *mark_of_event(struct progress *progress, uintptr_t event) {
     return &progress->events[hash_handle(event) >> (64 - EVENT_MARK_BITS)];
 }
 
+/* The clock need not advance if all that the stream was given is in the past already. */
+static uint64_t after_all_work(struct progress *progress, const struct stream_progress *stream) {
+    uint64_t now = RELAXED_LOAD(progress->clock);
+    return RELAXED_LOAD(stream->latest) < now && RELAXED_LOAD(stream->latest_dependency) < now
+               ? now
+               : progress_tick(progress);
+}
+
 void progress_record_event(struct progress *progress, uintptr_t event,
                            const struct stream_progress *stream) {
     struct mark *mark = mark_of_event(progress, event);
     if (stream)
         mark_write(progress, mark, event,
                    &(struct wait){.stream = &progress->streams[stream - progress->streams],
-                                  .below = progress_tick(progress)});
+                                  .below = after_all_work(progress, stream)});
     else if (mark_read(progress, mark, event).stream)
         RELAXED_STORE(mark->value, 0);
 }
@@ -87,6 +95,7 @@ void progress_depend(struct progress *progress, struct stream_progress *stream,
         RELAXED_STORE(stream->dependency_count, slot + 1);
     }
     uint64_t since = RELAXED_LOAD(progress->clock);
+    RELAXED_STORE(stream->latest_dependency, since);
     RELAXED_STORE(stream->dependencies[slot].since, since);
     mark_write(progress, &stream->dependencies[slot].on, since, wait);
 }

@@ -38,7 +38,7 @@ struct mark {
 struct stream_progress {
     _Atomic uintptr_t key;   /* from progress_key; 0 once it is destroyed */
     _Atomic uint64_t serial; /* no other stream has it */
-    _Atomic uint64_t proved, latest;
+    _Atomic uint64_t proved, latest, latest_dependency;
     struct stream_progress *_Atomic home; /* its context's legacy stream */
     _Atomic bool blocking;
     _Atomic unsigned recent_count, dependency_count;

@@ -24,7 +24,7 @@ static inline struct site *site_cache_slot(const struct site_cache *sites, uintp
                                            uintptr_t handle) {
     for (size_t index = ((place + handle) * 0x9e3779b97f4a7c15ULL) >> 40;; index++) {
         struct site *site = &sites->slots[index & sites->mask];
-        if (__builtin_expect(site->place == place && site->handle == handle, 1) || !site->place)
+        if (LIKELY(site->place == place && site->handle == handle) || !site->place)
             return site;
     }
 }

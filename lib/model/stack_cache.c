@@ -1,6 +1,8 @@
 #include "lib/model/stack_cache.h"
 
 enum {
+    CACHE_LINE = 64,
+    LINES_FETCHED = 6, /* a chain of the default depth, and the start of its first stack */
     FIRST_SLOTS = 64,
     FIRST_BLOCK = 4096,
     LARGEST_BLOCK = 256 << 10,
@@ -24,41 +26,59 @@ static uint64_t branch_key(const struct chain *chain, unsigned link, uint64_t ad
     return stack_cache_key((uintptr_t)&chain->links[link], address);
 }
 
-__attribute__((no_sanitize("address", "thread"), always_inline)) static inline struct walk
-walk(const struct stack_cache *cache, uintptr_t address, const uintptr_t *position) {
-    struct chain *chain =
-        stack_cache_slot(cache, stack_cache_key(address, (uintptr_t)position))->value;
-    while (chain) {
-        const uintptr_t *at = position - 1 + chain->shared_words;
-        unsigned link = chain->shared, count = chain->count;
-        for (; link < count; link++) {
-            at += chain->links[link] >> LINK_ADDRESS_BITS;
-            if (link_address(*at ^ chain->links[link]))
-                break;
-        }
-        if (link == count)
-            return (struct walk){chain, link, 0};
-        uint64_t found = link_address(*at);
-        struct chain *next = stack_cache_slot(cache, branch_key(chain, link, found))->value;
-        if (!next && !(next = stack_cache_slot(cache, branch_key(chain, link, 0))->value))
-            return (struct walk){chain, link, found};
-        chain = next;
+#define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
+
+/* Checks from `link` on. `at` is where the link before it lies. */
+READS_THE_STACK __attribute__((always_inline)) static inline struct walk
+follow(struct chain *chain, unsigned link, const uintptr_t *at) {
+    for (unsigned count = chain->count; link < count; link++) {
+        at += chain->links[link] >> LINK_ADDRESS_BITS;
+        if (link_address(*at ^ chain->links[link]))
+            return (struct walk){chain, link, link_address(*at)};
     }
-    return (struct walk){0};
+    return (struct walk){chain, link, 0};
 }
 
-__attribute__((no_sanitize("address", "thread"))) struct chain *
-stack_cache_find_chain(const struct stack_cache *cache, uintptr_t address,
-                       const uintptr_t *position) {
-    if (!cache->slots)
-        return NULL;
-    struct walk ended = walk(cache, address, position);
-    return ended.chain && ended.link == ended.chain->count ? ended.chain : NULL;
+static bool is_whole(struct walk ended) {
+    return ended.chain && ended.link == ended.chain->count;
+}
+
+READS_THE_STACK static struct walk walk(const struct stack_cache *cache, uint64_t key,
+                                        const uintptr_t *position) {
+    struct walk ended = {0};
+    for (struct chain *chain = stack_cache_slot(cache, key)->value; chain;) {
+        ended = follow(chain, chain->shared, position - 1 + chain->shared_words);
+        if (is_whole(ended))
+            break;
+        chain = stack_cache_slot(cache, branch_key(chain, ended.link, ended.found))->value;
+        if (!chain)
+            chain = stack_cache_slot(cache, branch_key(ended.chain, ended.link, 0))->value;
+    }
+    return ended;
+}
+
+READS_THE_STACK struct chain *stack_cache_find_chain(struct stack_cache *cache, uintptr_t address,
+                                                     const uintptr_t *position) {
+    uint64_t key = stack_cache_key(address, (uintptr_t)position);
+    struct chain *last = cache->last, *chain = last ? last->next : NULL;
+    if (!LIKELY(chain && chain->key == key && is_whole(follow(chain, 0, position - 1)))) {
+        struct walk ended = cache->slots ? walk(cache, key, position) : (struct walk){0};
+        if (!is_whole(ended))
+            return NULL;
+        chain = ended.chain;
+        if (last)
+            last->next = chain;
+    }
+    if (chain != last)
+        for (unsigned line = 0; line < LINES_FETCHED; line++)
+            __builtin_prefetch((const void *)((uintptr_t)chain->next + (size_t)line * CACHE_LINE));
+    return cache->last = chain;
 }
 
 static void drop_table(struct stack_cache *cache) {
     memory_put(cache->slots, (cache->mask + 1) * sizeof *cache->slots);
     cache->slots = NULL;
+    cache->last = NULL;
     cache->mask = cache->used = 0;
 }
 
@@ -135,21 +155,22 @@ static void attach(struct stack_cache *cache, struct chain *chain, struct walk e
     store(cache, branch_key(parent, ended.link, same_place ? ended.found : 0), chain);
 }
 
-__attribute__((no_sanitize("address", "thread"))) static struct chain *
-chain_of(struct stack_cache *cache, const struct unwound *unwound) {
-    struct walk ended = walk(cache, unwound->address, unwound->position);
-    if (ended.chain && ended.link == ended.chain->count)
+static struct chain *chain_of(struct stack_cache *cache, const struct unwound *unwound) {
+    uint64_t key = stack_cache_key(unwound->address, (uintptr_t)unwound->position);
+    struct walk ended = walk(cache, key, unwound->position);
+    if (is_whole(ended))
         return ended.chain;
     size_t size = unwound->link_count * sizeof *unwound->links;
     struct chain *chain = allocate(cache, sizeof *chain + size);
     if (!chain)
         return NULL;
+    chain->key = key;
     chain->count = (uint16_t)unwound->link_count;
     memcpy(chain->links, unwound->links, size);
     if (ended.chain)
         attach(cache, chain, ended);
     else
-        store(cache, stack_cache_key(unwound->address, (uintptr_t)unwound->position), chain);
+        store(cache, key, chain);
     return chain;
 }
 
@@ -185,13 +206,12 @@ struct known_stack *stack_cache_add(struct stack_cache *cache, const struct unwo
     struct known_stack *known = is_same(before, unwound) ? before : new_stack(cache, unwound);
     if (!known)
         return NULL;
+    known->variant = variant;
     known->partial = chain->partial;
     known->unwinds = (uint16_t)(before ? before->unwinds + (before->unwinds < UINT16_MAX) : 1);
     if (chain->python || chain->partial)
         store(cache, stack_cache_key((uintptr_t)chain, variant), known);
-    else
-        chain->stack = known;
-    return known;
+    return chain->stack = known;
 }
 
 stack_entry known_stack_entry(struct stacks *stacks, struct known_stack *known, bool may_shorten) {

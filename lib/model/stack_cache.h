@@ -8,7 +8,9 @@
  *                                       chain, checked on from link i + 1
  *
  * Links are read innermost first, so each lies in a frame that the ones before have shown to be
- * there. Nothing in the cache depends on who uses it: it stays with a record that is reused. */
+ * there. Programs repeat themselves, so each chain remembers the next one, which is fetched ahead
+ * and tried first: between two calls a framework pushes all of this out of the processor's cache.
+ * Nothing in the cache depends on who uses it: it stays with a record that is reused. */
 #pragma once
 
 #include "lib/model/stack_entry.h"
@@ -23,15 +25,19 @@ enum {
 /* Most stacks of launches are never cited, so one gets a number only when somebody needs it. */
 struct known_stack {
     uint64_t serial;           /* no other of its cache has it */
+    uint64_t variant;          /* that it was found under */
     _Atomic stack_entry entry; /* 0 until it has a number */
     uint16_t count, unwinds;
+    uint16_t launch; /* a hint for the launch history: the record that it had last */
     bool exiting, has_python;
     bool partial; /* its chain covers only the inner frames */
     const struct frame *frames[];
 };
 
 struct chain {
-    struct known_stack *stack; /* NULL if the chain alone does not settle it */
+    uint64_t key;              /* of its return address and position */
+    struct chain *next;        /* that was found after it, last time */
+    struct known_stack *stack; /* its only one, or else the latest */
     uint32_t shared_words;     /* where link `shared` - 1 lies */
     uint16_t count, shared;    /* the first `shared` links are checked on the way here */
     bool python, partial;
@@ -44,6 +50,7 @@ struct stack_cache {
         void *value;
     } * slots;
     uint32_t mask, used;
+    struct chain *last;
     uint64_t unloads; /* the state of the loader that it fits */
     uint64_t last_serial;
     /* Memory comes in two generations, of which the older is only kept for the launch history. */
@@ -74,15 +81,17 @@ static inline uint64_t stack_cache_key(uint64_t one, uint64_t other) {
 }
 
 /* These two are lock-free, for the cache's own thread. `position` is the stack's at the call. */
-struct chain *stack_cache_find_chain(const struct stack_cache *cache, uintptr_t address,
+struct chain *stack_cache_find_chain(struct stack_cache *cache, uintptr_t address,
                                      const uintptr_t *position);
 
 /* `variant` tells apart the stacks of a chain that does not settle them. */
 static inline struct known_stack *stack_cache_find(const struct stack_cache *cache,
-                                                   const struct chain *chain, uint64_t variant) {
-    if (!chain->python && !chain->partial)
-        return chain->stack;
-    return stack_cache_slot(cache, stack_cache_key((uintptr_t)chain, variant))->value;
+                                                   struct chain *chain, uint64_t variant) {
+    struct known_stack *known = chain->stack;
+    if ((!chain->python && !chain->partial) || (known && known->variant == variant))
+        return known;
+    known = stack_cache_slot(cache, stack_cache_key((uintptr_t)chain, variant))->value;
+    return chain->stack = known;
 }
 
 /* The rest need the model's lock. */

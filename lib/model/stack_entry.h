@@ -8,6 +8,7 @@
  * Zero is "nothing". */
 #pragma once
 
+#include "lib/common/likely.h"
 #include "lib/log/stacks.h"
 
 typedef uint64_t stack_entry;

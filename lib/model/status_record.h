@@ -1,6 +1,7 @@
 /* What a thread keeps for `ctxsan status`, and for an allocation that failed. */
 #pragma once
 
+#include "lib/common/likely.h"
 #include "lib/common/status_file.h"
 
 enum {
@@ -45,18 +46,18 @@ struct thread_status {
 
 /* These three are for the hot paths of the thread itself. `top` is its stack's top entry. */
 static inline void status_show_current(struct thread_status *status, uint64_t top) {
-    if (__builtin_expect(status->published != 0, 1))
+    if (LIKELY(status->published))
         atomic_store_explicit(&status->published->current, top, memory_order_relaxed);
 }
 
 /* A launch waits when the driver's queue is full. A reader that finds the same word twice knows. */
 static inline void status_enter_launch(struct thread_status *status, uint32_t stack) {
-    if (__builtin_expect(status->published != 0, 1))
+    if (LIKELY(status->published))
         atomic_store_explicit(&status->published->launching,
                               (uint64_t)++status->launches << 32 | stack, memory_order_relaxed);
 }
 
 static inline void status_leave_launch(struct thread_status *status) {
-    if (__builtin_expect(status->published != 0, 1))
+    if (LIKELY(status->published))
         atomic_store_explicit(&status->published->launching, 0, memory_order_relaxed);
 }

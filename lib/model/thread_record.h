@@ -9,8 +9,7 @@
 #include "lib/model/stream_record.h"
 
 enum {
-    MAX_SLOTS = 64,
-    CHECKED_SLOTS = 64
+    MAX_SLOTS = 64
 };
 
 struct stack_slot {
@@ -35,12 +34,11 @@ struct thread {
     stack_entry left;       /* the latest pop, or destroy that popped */
     _Atomic uint32_t label; /* that holds now */
     struct site_cache sites;
-    uint64_t checked_epoch;
     struct trace *trace;
     struct thread *_Atomic next; /* records are reused, never freed, so the list is lock-free */
     stack_entry orphan;          /* the push that a destroy popped */
     struct stack_slot slots[MAX_SLOTS + 1];
-    uintptr_t checked[CHECKED_SLOTS]; /* handles found sound in checked_epoch */
+    struct launch_history *launches;
     struct stack_cache known;
     struct thread_info who;
     struct event orphaned_by;
@@ -52,7 +50,6 @@ struct thread {
     struct thread_resources resources;
     struct thread_streams streams;
     struct thread_status status;
-    struct launch_history *launches;
     bool live;
     struct thread *next_free;
 };

@@ -25,7 +25,6 @@ struct caller {
 
 #define CALLER \
     ((struct caller){(uintptr_t)__builtin_return_address(0), (uintptr_t)__builtin_dwarf_cfa()})
-#define LIKELY(condition) __builtin_expect(!!(condition), 1)
 
 struct guard {
     struct thread *thread;

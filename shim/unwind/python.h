@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 #include <stdint.h>
 
 struct python_frame {
@@ -30,3 +31,6 @@ void python_walk(unsigned most, void (*visit)(void *user, const struct python_fr
 uintptr_t python_position(unsigned most);
 bool python_is_present(void);
 bool python_is_permanent(void);
+
+/* Only for a permanent interpreter. NULL on a thread with no frame. */
+const char *python_innermost_function(char *buffer, size_t size);

@@ -123,6 +123,18 @@ bool python_is_present(void) {
     return python_interpreter();
 }
 
+const char *python_innermost_function(char *buffer, size_t size) {
+    const struct python_interpreter *python = python_interpreter();
+    if (!python || !python->info.supported)
+        return NULL;
+    const struct python_layout *layout = &python->layout;
+    const char *frame = innermost_frame(python, python->this_thread_state());
+    const char *code = frame ? frame_code(layout, frame) : NULL;
+    return code ? python_text(layout, PYTHON_READ(const char *, code, layout, CODE_NAME), buffer,
+                              size)
+                : NULL;
+}
+
 bool python_is_permanent(void) {
     const struct python_interpreter *python = python_interpreter();
     return python && python->permanent;

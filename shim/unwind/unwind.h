@@ -19,10 +19,10 @@ uint64_t unwind_python_position(void);
 
 /* Lock-free: the stack of this call, if the thread has been here before. One that is `partial` may
  * be that of an earlier call with the same `tag` and inner frames. */
-static inline struct known_stack *unwind_cached(const struct thread *thread, struct caller caller,
+static inline struct known_stack *unwind_cached(struct thread *thread, struct caller caller,
                                                 uintptr_t tag) {
-    const struct stack_cache *cache = &thread->known;
-    const struct chain *chain =
+    struct stack_cache *cache = &thread->known;
+    struct chain *chain =
         LIKELY(cache->unloads == RELAXED_LOAD(unwind_unloads))
             ? stack_cache_find_chain(cache, caller.address, (const uintptr_t *)caller.stack)
             : NULL;

@@ -105,7 +105,9 @@ begin(struct history_ticket *ticket, struct launches *launches, struct thread *t
     uint64_t key = hash_mix(launch_salt(launches, thread), origin.known ? origin.known->serial : 0);
     key = hash_mix(key + origin.reused, launch->function + ((uint64_t)origin.backward << 48));
     key = hash_mix(key, RELAXED_LOAD(origin.stream->serial)) | 1;
-    struct launch_record *record = thread->launches ? launch_find(thread->launches, key) : NULL;
+    uint16_t no_hint = 0, *hint = origin.known ? &origin.known->launch : &no_hint;
+    struct launch_record *record =
+        thread->launches ? launch_find(thread->launches, key, hint) : NULL;
     if (!LIKELY(record) &&
         !(record = add_record(launches, thread, settings.faults == FAULTS_EXACT ? 0 : key, &origin,
                               launch)))
@@ -180,26 +182,39 @@ void history_after_launch(const struct history_ticket *ticket, struct thread *th
         finish_slowly(ticket, launches, thread, result);
 }
 
+static bool is_named_backward(const char *function) {
+    return function && (!strcmp(function, "grad") || strstr(function, "backward"));
+}
+
 static bool starts_backward(const struct known_stack *known) {
     for (unsigned i = 0; i < known->count; i++)
         if (known->frames[i]->function)
-            return strstr(known->frames[i]->module->path, "/torch/autograd/") &&
-                   (strstr(known->frames[i]->function, "backward") ||
-                    !strcmp(known->frames[i]->function, "grad"));
+            return is_named_backward(known->frames[i]->function) &&
+                   strstr(known->frames[i]->module->path, "/torch/autograd/");
     return false;
 }
 
 /* PyTorch asks which primaries are active at the start of each backward pass, on the thread that
- * called backward(). Its kernels come from another thread. */
+ * called backward(). Its kernels come from another thread. It asks at most other operations too,
+ * so once its return address is known, a function's name is tried before the whole stack. */
 void history_note_backward(struct thread *thread, struct caller caller) {
+    static _Atomic uintptr_t torch_asks_from;
     struct launches *launches = model.launches;
     struct guard guard;
+    char name[32];
     bool reused;
-    if (!launches || !python_is_present())
+    if (!launches || (caller.address == RELAXED_LOAD(torch_asks_from)
+                          ? !is_named_backward(python_innermost_function(name, sizeof name))
+                          : !python_is_present()))
         return;
     struct known_stack *known = call_site_stack(thread, caller, 0, UNWIND_ONCE, &reused);
-    if (!known || !known->has_python || !starts_backward(known) ||
-        launch_thread_is_autograd(&thread->who) || !guard_begin_locked(&guard))
+    if (!known || !known->has_python)
+        return;
+    const struct module *asker = known->frames[0]->module;
+    if (python_is_permanent() && asker && strstr(asker->path, "libtorch"))
+        RELAXED_STORE(torch_asks_from, caller.address);
+    if (!starts_backward(known) || launch_thread_is_autograd(&thread->who) ||
+        !guard_begin_locked(&guard))
         return;
     uint64_t serial = thread->contexts.serial + 1;
     launches->backward_thread =

@@ -1,0 +1,3 @@
+#pragma once
+
+#define LIKELY(condition) __builtin_expect(!!(condition), 1)
