@@ -1,6 +1,6 @@
 #include "lib/model/context_log.h"
 
-#include "lib/model/contexts.h"
+#include "lib/model/context_lookup.h"
 
 enum {
     LOGGED_IN_FULL = 256

@@ -1,7 +1,8 @@
-/* The table of contexts: their beginning, and how to find one. */
+/* The table of contexts: their beginning and their first work. */
 #pragma once
 
 #include "lib/model/context_log.h"
+#include "lib/model/context_lookup.h"
 
 extern const struct identity unknown_identity;
 
@@ -18,22 +19,8 @@ void context_identify(struct model *model, struct context *context,
                       const struct identity *identity);
 void context_mark_worked(struct model *model, struct context *context);
 
-struct context *context_by_id(const struct model *model, uint32_t id);
-struct context *context_by_handle(const struct model *model, uintptr_t handle);
-struct context *context_by_green_handle(const struct model *model, uintptr_t handle);
-
-/* What a stack entry means now: a primary's entries follow its newest generation. */
-struct context *context_of_slot(const struct model *model, const struct stack_slot *slot);
-
-/* The context that owns what is made under this one: a green context's primary, else itself. */
-struct context *context_resource_owner(const struct model *model, struct context *context);
-
 stack_entry context_entry(const struct context *context, stack_entry bound);
 const char *context_how_ended(const struct context *context);
-
-static inline bool context_has_ended(const struct context *context) {
-    return context && context->state == CONTEXT_ENDED;
-}
 
 static inline struct context *primary_if_active(const struct device *device) {
     return device->primary && device->primary->state == CONTEXT_ALIVE ? device->primary : NULL;

@@ -46,9 +46,10 @@ Test(options, quiet_prints_nothing_and_logs_all) {
     expect_findings(run, "error double-destroy unprinted");
 }
 
-Test(options, normal_prints_one_closing_line_and_no_note) {
+Test(options, normal_prints_nothing_for_a_note) {
     struct run *run = RUN("scenarios destroy_own_top");
-    EXPECT(run, strstr(run->err, "ctxsan: ") == run->err && count_occurrences(run->err, "\n") == 1);
+    expect_text(run, "stderr", run->err, "");
+    expect_findings(run, "note destroy-while-current");
 }
 
 Test(options, notes_are_printed_on_request) {

@@ -118,7 +118,7 @@ Test(shortages, failing_malloc) {
 Test(shortages, failing_mmap) {
     check_out_of_memory("mmap");
     struct run *run = run_failing("mmap", 0);
-    expect_said_once(run);
+    EXPECT(run, lines_of_its_own(run) == 1); /* it can find nothing, so it has no closing line */
     EXPECT(run, !is_complete(run));
 }
 

@@ -11,10 +11,25 @@ static struct run *run_stress(const char *command, const char *setting) {
     return run;
 }
 
+/* Those of a busy stack are counted, not listed. Only one stack here is busy. */
+static long count_created(struct run *run) {
+    long unlisted = 0;
+    const cJSON *record, *context;
+    cJSON_ArrayForEach (record, records_of(run)) {
+        if (!has_text(record, "type", "churn"))
+            continue;
+        cJSON_ArrayForEach (context, records_of(run))
+            if (has_text(context, "kind", "created") &&
+                number_of(context, "id") == number_of(record, "context"))
+                unlisted = number_of(record, "count");
+    }
+    return unlisted + (long)count_with(records_of(run), "kind", "created");
+}
+
 static void check_correct(const char *setting) {
     struct run *run = run_stress("hostile stress_correct 20", setting);
     expect_findings(run, "no context-leak; no primary-leak");
-    EXPECT(run, count_with(records_of(run), "kind", "created") == 64 * 20 + 1);
+    EXPECT(run, count_created(run) == 64 * 20 + 1);
     EXPECT(run, count_records(run, "end") == count_records(run, "context"));
 }
 

@@ -26,5 +26,6 @@ $(GPU_PROGRAMS): $(GPU_BIN)/%: tests/gpu/native/%.cu $(wildcard tests/gpu/native
 
 test-gpu: test-programs gpu-programs
 	@nvidia-smi -L || { echo "make test-gpu needs an NVIDIA GPU and its driver; make test does not"; exit 2; }
-	TEST_DRIVER=real $(E2E) --jobs 4 $(E2E_FLAGS)
+	TEST_DRIVER=real $(E2E) --jobs 4 --filter '!(faulting*)/*' $(E2E_FLAGS)
+	TEST_DRIVER=real $(E2E) --jobs 1 --filter 'faulting*/*' $(E2E_FLAGS)
 	BUILD=$(BUILD) $(PYTHON) tests/gpu/run.py

@@ -17,11 +17,17 @@ static bool is_in_shim(const void *address) {
            caller.dli_fbase == wrapper.dli_fbase;
 }
 
+static int (*_Atomic next)(pthread_mutex_t *);
+
+/* Early, since dlsym waits for any constructor that dlopen is running. */
+__attribute__((constructor)) static void find_next(void) {
+    next = dlsym(RTLD_NEXT, "pthread_mutex_unlock");
+}
+
 /* A timer would hit these few instructions only by luck. */
 int pthread_mutex_unlock(pthread_mutex_t *mutex) {
-    static int (*_Atomic next)(pthread_mutex_t *);
     if (!next)
-        next = dlsym(RTLD_NEXT, "pthread_mutex_unlock");
+        find_next();
     if (unlocks_until_signal && is_in_shim(__builtin_return_address(0)) && !--unlocks_until_signal)
         raise(SIGTERM);
     return next(mutex);
