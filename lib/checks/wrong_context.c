@@ -15,8 +15,7 @@ struct party {
     bool named;
 };
 
-/* Of the calls that are given a context, only those that record an event need it to be the event's.
- */
+/* Of the calls that are given a context, only an event's record needs it to be the event's. */
 static struct context *named_context(struct model *model, const struct failure *failure) {
     uintptr_t target = failure->inputs.target;
     if (!strstr(failure->event.call, "CtxRecordEvent"))

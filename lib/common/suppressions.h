@@ -41,7 +41,7 @@ bool suppression_matches(const struct suppression *rule, enum check check, const
 /* `*` matches any text, and a backslash takes the next character literally. */
 bool glob_matches(const char *pattern, const char *name);
 
-/* The name of a return address in one build, "@5f0c2a9e41d7b386+0x1a2b", by which the shim can match
- * a frame that only debug info names. NULL without a build ID. */
+/* The name of a return address in one build, "@5f0c2a9e41d7b386+0x1a2b", by which the shim can
+ * match a frame that only debug info names. NULL without a build ID. */
 const char *suppression_address(const char *build_id, uint64_t offset,
                                 char name[SUPPRESSION_ADDRESS_SIZE]);

@@ -83,6 +83,13 @@ void track_reset_victims(struct model *model, const struct lifecycle_call *call,
     changed(model);
 }
 
+/* Uploading a constant is part of setting up again. */
+static bool fills_a_variable(const struct model *model, const struct inputs *inputs) {
+    uintptr_t to = inputs_first(inputs, HANDLE_MEMORY);
+    const struct resource *memory = to ? addresses_find(model, to, to + 1) : NULL;
+    return memory && memory->global && !memory->dead;
+}
+
 void track_victim_worked(struct model *model, struct thread *thread, const struct inputs *inputs,
                          const struct event *event) {
     const struct resource *stream = resource_find(model, inputs->target);
@@ -90,7 +97,7 @@ void track_victim_worked(struct model *model, struct thread *thread, const struc
         stream ? context_by_id(model, stream->context) : context_of_slot(model, thread_top(thread));
     struct victim *victim =
         context ? find(model, model_library(model, event), context->device) : NULL;
-    if (!victim)
+    if (!victim || fills_a_variable(model, inputs))
         return;
     report_work_after_reset(model, event, context, &victim->example, victim->allocations);
     forget(model, victim);

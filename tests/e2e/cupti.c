@@ -146,7 +146,8 @@ Test(cupti, a_healthy_program_is_not_asked_about) {
     struct run *run = run_lazily("scenarios balanced");
     EXPECT(run, !count_records(run, "cupti") && !strcmp(last_source(run, 1), "driver"));
     const cJSON *context = context_of(run, "created");
-    EXPECT(run, number_of(member(context, "cupti"), "context_id") == number_of(context, "driver_id"));
+    EXPECT(run,
+           number_of(member(context, "cupti"), "context_id") == number_of(context, "driver_id"));
     EXPECT(run, has_text(member(context, "cupti"), "source", "driver"));
 }
 

@@ -94,9 +94,9 @@ static const char *without_queries(const char *journal) {
                                           "driver: cuPointerGet",
                                           "driver: cuDevicePrimaryCtxGetState",
                                           "driver: cuStreamIsCapturing",
-"driver: cuStreamGetFlags",
-"driver: cuFuncGetName",
-"driver: cuStreamGetCaptureInfo",
+                                          "driver: cuStreamGetFlags",
+                                          "driver: cuFuncGetName",
+                                          "driver: cuStreamGetCaptureInfo",
                                           "driver: cuGraphGetNodes",
                                           "driver: stand_in_identify"};
     const char *kept = "";

@@ -57,6 +57,7 @@ CASE(library_works_after_reset, ANY, "warning reset-in-use !reset @lib_allocated
 CASE(library_allocates_but_passes_old_pointer, STAND_IN,
      "warning reset-in-use !reset @lib_allocated @lib_launched")
 CASE(library_sets_itself_up_again, ANY, "note reset-in-use")
+CASE(library_uploads_a_constant_before_it_allocates, ANY, "note reset-in-use")
 CASE(only_the_resetter_works_again, ANY, "note reset-in-use")
 CASE(library_freed_all_before_reset, ANY, "no reset-in-use")
 

@@ -7,12 +7,12 @@ static const cJSON *allocation_of(struct run *run) {
     return first_with(member(finding_of(run, "use-after-destroy"), "events"), "call", "cuMemAlloc");
 }
 
-#define TWINS(name)                                                                    \
-    Test(twins, name) {                                                                \
-        struct run *run = RUN("cases twins_" #name);                                   \
-        const cJSON *event = allocation_of(run);                                       \
+#define TWINS(name)                                                                     \
+    Test(twins, name) {                                                                 \
+        struct run *run = RUN("cases twins_" #name);                                    \
+        const cJSON *event = allocation_of(run);                                        \
         EXPECT(run, event_passes(event, "weights") && !event_passes(event, "scratch")); \
-        EXPECT(run, cJSON_IsFalse(member(event, "reused")));                           \
+        EXPECT(run, cJSON_IsFalse(member(event, "reused")));                            \
     }
 
 TWINS(near_the_call)

@@ -109,7 +109,8 @@ Test(run, passes_a_signal_on_and_records_it) {
     expect_output("ctxsan run ./server <orders & exec 3>orders; printf + >&3; "
                   "await grep -r cuCtxCreate ctxsan-reports; kill $!; wait $!",
                   143, "killed by signal 15", "note[context-leak]");
-    expect_exactly("tail -qn1 ctxsan-reports/*.jsonl | jq -c '[.type, .signal, .time > 0]'", "[\"ended\",15,true]");
+    expect_exactly("tail -qn1 ctxsan-reports/*.jsonl | jq -c '[.type, .signal, .time > 0]'",
+                   "[\"ended\",15,true]");
 }
 
 Test(run, ctrl_c_gives_the_report_and_stops_the_script) {

@@ -93,8 +93,7 @@ Test(symbols, go_leads_with_its_own_line) {
 Test(symbols, a_library_without_lines_gives_way_to_its_caller) {
     given("cp \"$PROGRAMS/wrappers.c\" . && build libvendor.so wrappers.c -g0 -DAS_LIBRARY -shared "
           "-fPIC && build app wrappers.c \"$PWD/libvendor.so\"" RUN);
-    expect_output("ctxsan report", 1,
-                  "created by cublasCreate (cuCtxCreate) on",
+    expect_output("ctxsan report", 1, "created by cublasCreate (cuCtxCreate) on",
                   "| cublasCreate_v2(); /* first handle */\n\n");
 }
 
@@ -106,13 +105,16 @@ Test(symbols, the_users_lines_behind_libraries_stay_apart) {
         "1 $(line_of 'first handle' wrappers.c)\n1 $(line_of 'second handle' wrappers.c)\n"
         "1 $(line_of runtime wrappers.c)\n2 9\nEOF",
         "");
-    expect_output("ctxsan report", 1, "by cublasCreate (cuCtxCreate)", "by cudaSetDevice (cuCtxCreate)");
+    expect_output("ctxsan report", 1, "by cublasCreate (cuCtxCreate)",
+                  "by cudaSetDevice (cuCtxCreate)");
 }
 
 Test(symbols, a_function_is_found_among_thousands_in_one_unit) {
     given("{ echo '#include \"tests/viewer/programs/compat.h\"'; for i in {1..3000}; do "
-          "echo \"void f$i(void) { CUcontext c; cuCtxCreate(&c, 0, 0, 0); cuCtxPopCurrent(0); }\"; done; "
-          "echo 'int main(void) { cuInit(0); f3000(); f1(); f1500(); }'; } >big.c && build app big.c" RUN);
+          "echo \"void f$i(void) { CUcontext c; cuCtxCreate(&c, 0, 0, 0); cuCtxPopCurrent(0); }\"; "
+          "done; "
+          "echo 'int main(void) { cuInit(0); f3000(); f1(); f1500(); }'; } >big.c && build app "
+          "big.c" RUN);
     expect_exactly("query '[.findings[].events[0].site | .function, .line]'",
                    "[\"f3000\",3001,\"f1\",2,\"f1500\",1501]");
 }

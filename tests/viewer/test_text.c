@@ -68,10 +68,14 @@ Test(text, a_reset_that_takes_only_what_nvidias_libraries_kept_is_routine) {
 }
 
 Test(text, a_note_is_routine_when_it_is_a_packages_own_business_or_said_already) {
-    given("{ log_header; log_stack 1 own:app.py:1; log_stack 2 probe:/site-packages/p/a.py:1 f:app.py:2; "
-          "log_stack 3 g:app.py:3; note() { log_finding $1 $2 ${5:-note} \"$(log_event used cuInit $3)\" \"$4\"; }; "
-          "note 1 unbalanced-push 1; note 2 unbalanced-push 2; note 3 unexplained-failure 1 result:801; "
-          "note 4 unexplained-failure 2 result:801; note 5 reset-in-use 3; note 6 reset-in-use 3 '' warning; } >a.jsonl");
+    given("{ log_header; log_stack 1 own:app.py:1; log_stack 2 probe:/site-packages/p/a.py:1 "
+          "f:app.py:2; "
+          "log_stack 3 g:app.py:3; note() { log_finding $1 $2 ${5:-note} \"$(log_event used cuInit "
+          "$3)\" \"$4\"; }; "
+          "note 1 unbalanced-push 1; note 2 unbalanced-push 2; note 3 unexplained-failure 1 "
+          "result:801; "
+          "note 4 unexplained-failure 2 result:801; note 5 reset-in-use 3; note 6 reset-in-use 3 "
+          "'' warning; } >a.jsonl");
     expect_exactly("query '[.findings[].routine]' .", "[null,null,true,null,true,true]");
     expect_exactly("sed -i 's/801/1/' a.jsonl; query '.findings[4].routine' .", "null");
 }

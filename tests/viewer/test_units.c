@@ -100,7 +100,8 @@ Test(units, ids_are_found_in_any_order) {
 Test(units, long_names_lose_what_tells_least) {
     static const char clamp[] =
         "at::native::elementwise<4, at::native::(anonymous namespace)::clamp(at::Iterator&, "
-        "c10::Scalar)::{lambda()#1}::operator()() const::{lambda(float)#1}, std::array<char*, 2ul> >";
+        "c10::Scalar)::{lambda()#1}::operator()() const::{lambda(float)#1}, std::array<char*, 2ul> "
+        ">";
     static const struct {
         const char *name;
         size_t width;
@@ -116,5 +117,6 @@ Test(units, long_names_lose_what_tells_least) {
     for (size_t i = 0; i < COUNT_OF(cases); i++)
         cr_expect_str_eq(short_name(cases[i].name, cases[i].width), cases[i].shortened);
     cr_expect_str_eq(bare_name("a::B<c::D>::open<int>"), "open");
-    cr_expect_str_eq(readable_text("_Z1fv, MY_Z1fv, _Zero and _ZN1a1bEi."), "f, MY_Z1fv, _Zero and a::b.");
+    cr_expect_str_eq(readable_text("_Z1fv, MY_Z1fv, _Zero and _ZN1a1bEi."),
+                     "f, MY_Z1fv, _Zero and a::b.");
 }

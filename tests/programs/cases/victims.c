@@ -39,6 +39,19 @@ PROGRAM(library_sets_itself_up_again) {
     }
 }
 
+PROGRAM(library_uploads_a_constant_before_it_allocates) {
+    bind_primary(0);
+    for (int job = 0; job < 3; job++) {
+        CUfunction kernel = library_function("store_gain");
+        CUdeviceptr gain;
+        MUST(cuLibraryGetGlobal(&gain, NULL, kernel_library, "gain"));
+        neighbour_upload(gain, 42);
+        SHOW(neighbour_launch(kernel, neighbour_allocate(BYTES)));
+        MUST(cuCtxSynchronize());
+        reset();
+    }
+}
+
 PROGRAM(only_the_resetter_works_again) {
     bind_primary(0);
     neighbour_allocate(BYTES);

@@ -35,6 +35,10 @@ CUdeviceptr neighbour_allocate(size_t bytes) {
     return memory;
 }
 
+void neighbour_upload(CUdeviceptr to, unsigned value) {
+    MUST(cuMemcpyHtoD(to, &value, sizeof value));
+}
+
 CUresult neighbour_launch(CUfunction kernel, unsigned long long value) {
     void *values[] = {&value};
     return cuLaunchKernel(kernel, 1, 1, 1, 1, 1, 1, 0, NULL, values, NULL); /* @lib_launched */

@@ -9,6 +9,7 @@ CUresult neighbour_release(void);
 CUstream neighbour_stream(void);
 CUstream neighbour_green_stream(CUgreenCtx green);
 CUdeviceptr neighbour_allocate(size_t bytes);
+void neighbour_upload(CUdeviceptr to, unsigned value);
 CUresult neighbour_launch(CUfunction kernel, unsigned long long value);
 
 /* Works under the primary, then "restores" the caller's context by its device number. */

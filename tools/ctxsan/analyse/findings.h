@@ -24,7 +24,7 @@ void notes_mark_said_already(struct report *report);
 /* Puts its texts in the user's terms: their own call before the driver's, and kernels' names. */
 void finding_reword(struct report *report, struct finding *finding);
 
-/* Lists the calls that failed last before a bad ending, and marks the findings that explain them. */
+/* Lists the calls that failed last before a bad ending, and marks the findings about them. */
 void endings_explain(struct report *report);
 
 /* Orders and rewords the findings, and gives each its fingerprint. */

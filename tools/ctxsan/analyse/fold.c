@@ -90,8 +90,9 @@ static bool is_asked_for(const struct request *request, const struct finding *st
     if (request->context != UNKNOWN && !cites(story, request->context))
         return false;
     return !request->label ||
-           (story->events.count && (event_has_label(&story->events.items[story->cause], request->label) ||
-                                    event_has_label(&story->events.items[0], request->label)));
+           (story->events.count &&
+            (event_has_label(&story->events.items[story->cause], request->label) ||
+             event_has_label(&story->events.items[0], request->label)));
 }
 
 static enum severity chosen_severity(const struct request *request, const struct finding *story) {

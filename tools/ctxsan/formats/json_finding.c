@@ -39,7 +39,8 @@ void json_frame(struct json *json, const char *key, const struct report *report,
     json_close(json, '}');
 }
 
-void json_stack(struct json *json, const char *key, const struct report *report, const struct stack *stack) {
+void json_stack(struct json *json, const char *key, const struct report *report,
+                const struct stack *stack) {
     static const char *const origins[] = {
         [ORIGIN_USER] = "user",       [ORIGIN_PACKAGE] = "package",
         [ORIGIN_NVIDIA] = "nvidia",   [ORIGIN_RUNTIME] = "runtime",
@@ -128,7 +129,8 @@ static void write_resource(struct json *json, const struct process *process,
     json_text(json, "library", resource->library);
     json_number(json, "size", resource->size);
     bool drivers = resource->cupti_source == intern("driver");
-    json_number(json, "cupti_id", drivers ? resource->cupti_id : real_cupti_id(process, resource->cupti_id));
+    json_number(json, "cupti_id",
+                drivers ? resource->cupti_id : real_cupti_id(process, resource->cupti_id));
     if (resource->cupti_source)
         json_text(json, "source", resource->cupti_source);
     if (process_has_stand_in_cupti(process))

@@ -7,7 +7,8 @@
 /* Null when there is no frame. */
 void json_frame(struct json *json, const char *key, const struct report *report,
                 const struct frame *frame);
-void json_stack(struct json *json, const char *key, const struct report *report, const struct stack *stack);
+void json_stack(struct json *json, const char *key, const struct report *report,
+                const struct stack *stack);
 void json_event(struct json *json, struct report *report, const struct process *process,
                 const struct finding_event *event);
 void json_finding(struct json *json, struct report *report, const struct finding *finding);

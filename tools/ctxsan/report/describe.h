@@ -36,7 +36,8 @@ const char *describe_labels(const struct labels *labels); /* "outer" > "inner" *
 
 /* Each is NULL for an event that has no such fields. A launch is "scale<<<8, 256>>> on stream 14,
  * 3 times". */
-const char *describe_kernel(const struct report *report, const struct finding_event *event, size_t width);
+const char *describe_kernel(const struct report *report, const struct finding_event *event,
+                            size_t width);
 const char *describe_stream(const struct finding_event *event);
 const char *describe_launch(const struct report *report, const struct finding_event *event);
 

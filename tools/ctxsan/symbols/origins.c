@@ -61,9 +61,10 @@ static const struct code_rule borrowed_code[] = {
 };
 
 /* Packages that run the user's code: what called them is of no interest. */
-static const char *const runners[] = {
-    "-packages/_pytest/", "-packages/pytest/",  "-packages/pluggy/",   "-packages/xdist/",
-    "-packages/execnet/", "-packages/IPython/", "-packages/ipykernel/", "/multiprocessing/spawn.py"};
+static const char *const runners[] = {"-packages/_pytest/",   "-packages/pytest/",
+                                      "-packages/pluggy/",    "-packages/xdist/",
+                                      "-packages/execnet/",   "-packages/IPython/",
+                                      "-packages/ipykernel/", "/multiprocessing/spawn.py"};
 
 static const char *const library_prefixes[] = {"cublas",   "cudnn",    "cufft",  "curand",
                                                "cusolver", "cusparse", "cudss",  "cutensor",
