@@ -54,7 +54,10 @@ static void add_switch(struct finding *finding, struct thread *thread, const str
         return;
     struct context *needed = current == one->context ? other->context : one->context;
     struct event left = thread_event(thread, thread->left);
-    if (thread_depth(thread) < MAX_SLOTS && entry_op(thread->left) == OP_POP &&
+    /* A library may have pushed and popped that context too, before the set or since. */
+    bool replaced =
+        entry_op(RELAXED_LOAD(top->bound)) == OP_SET && entry_context(top->replaced) == needed->id;
+    if (!replaced && thread_just_popped(thread) &&
         context_of_slot(finding->model, top + 1) == needed) {
         finding_add_event(finding, "popped", &left, needed);
         finding_blame(finding);

@@ -58,13 +58,21 @@ static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t 
 
 /* `depth` is the thread's, not 0, and nothing is hidden. */
 static inline void thread_pop(struct thread *thread, unsigned depth, stack_entry bound) {
-    thread->left = bound;
+    thread->left = entry_without_context(bound) | (stack_entry)depth << BOUND_CONTEXT_SHIFT;
     atomic_store_explicit(&thread->depth, depth - 1, memory_order_release);
     status_show_current(&thread->status, RELAXED_LOAD(thread->slots[depth - 1].bound));
 }
 
+/* Whether the latest pop was that of the slot above the top, which a pop leaves as it was. */
+static inline bool thread_just_popped(const struct thread *thread) {
+    return entry_op(thread->left) == OP_POP &&
+           thread->left >> BOUND_CONTEXT_SHIFT == thread_depth(thread) + 1;
+}
+
 static inline void thread_set(struct thread *thread, uintptr_t handle, stack_entry bound) {
     struct stack_slot *top = thread_top(thread);
+    if (RELAXED_LOAD(top->handle) != handle)
+        top->replaced = RELAXED_LOAD(top->bound);
     /* The empty slot's library is 0, which no other entry has. */
     bool foreign = (RELAXED_LOAD(top->bound) ^ bound) & (BOUND_LIBRARY | BOUND_DISPLACES);
     if (__builtin_expect(foreign, 0)) {

@@ -17,6 +17,7 @@ struct stack_slot {
     _Atomic uintptr_t handle;
     _Atomic stack_entry pushed; /* what opened this slot; a set replaces only `bound` */
     stack_entry displaced;
+    stack_entry replaced;                 /* by the latest set that changed the context */
     _Atomic uint32_t label, pushed_label; /* that held at `bound` and at `pushed` */
 };
 
@@ -31,7 +32,7 @@ struct cited {
 struct thread {
     _Atomic unsigned depth; /* slots[0] stays empty */
     unsigned hidden;        /* entries beyond MAX_SLOTS, of which only the top one is known */
-    stack_entry left;       /* the latest pop, or destroy that popped */
+    stack_entry left;       /* the latest pop, or destroy that popped; for its context, its depth */
     _Atomic uint32_t label; /* that holds now */
     struct site_cache sites;
     struct trace *trace;

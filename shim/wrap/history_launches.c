@@ -146,7 +146,8 @@ void history_before_launch(struct history_ticket *ticket, struct thread *thread,
         begin_on_several_devices(launches, thread, entry, arguments, caller);
         return;
     }
-    struct launch launch = launch_of_call(entry, arguments);
+    struct launch launch;
+    launch_of_call(&launch, entry, arguments);
     begin(ticket, launches, thread, entry, &launch, stream, caller);
     if (ticket->record)
         status_enter_launch(&thread->status, RELAXED_LOAD(ticket->record->stack));

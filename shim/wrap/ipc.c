@@ -77,7 +77,8 @@ static const struct parameter_layout *layout_of(struct thread *thread, struct la
 }
 
 static void use_kernel_arguments(const struct wrapped_call *wrapped) {
-    struct launch launch = launch_of_call(wrapped->entry, wrapped->arguments);
+    struct launch launch;
+    launch_of_call(&launch, wrapped->entry, wrapped->arguments);
     struct launches *launches = model.launches ? model.launches : history_start();
     if (!launches || !launch.parameters || !launch.function)
         return;

@@ -17,35 +17,36 @@ static inline void launch_set_dimensions(struct launch *launch, const unsigned g
                           (unsigned[]){(from)->gridDimX, (from)->gridDimY, (from)->gridDimZ}, \
                           (unsigned[]){(from)->blockDimX, (from)->blockDimY, (from)->blockDimZ})
 
-/* For every launch and copy but cuLaunchCooperativeKernelMultiDevice. */
-static inline struct launch launch_of_call(enum entry entry, const uintptr_t *arguments) {
-    struct launch launch = {.function = arguments[0], .is_kernel = true};
+/* For every launch and copy but cuLaunchCooperativeKernelMultiDevice. It fills `launch` in place:
+ * a copy would read it in wider words than it was written, and wait for every earlier store. */
+static inline void launch_of_call(struct launch *launch, enum entry entry,
+                                  const uintptr_t *arguments) {
+    *launch = (struct launch){.function = arguments[0], .is_kernel = true};
     switch (entry) {
     case ENTRY_cuLaunchKernel:
     case ENTRY_cuLaunchKernel_ptsz:
-        launch.extra = (void **)arguments[10];
+        launch->extra = (void **)arguments[10];
         /* fall through */
     case ENTRY_cuLaunchCooperativeKernel:
     case ENTRY_cuLaunchCooperativeKernel_ptsz:
         for (unsigned i = 0; i < 3; i++)
-            launch.dimensions[i] = arguments[1 + i] << 32 | (uint32_t)arguments[4 + i];
-        launch.parameters = (void **)arguments[9];
+            launch->dimensions[i] = arguments[1 + i] << 32 | (uint32_t)arguments[4 + i];
+        launch->parameters = (void **)arguments[9];
         break;
     case ENTRY_cuLaunchKernelEx:
     case ENTRY_cuLaunchKernelEx_ptsz:
-        launch.function = arguments[1];
-        launch.parameters = (void **)arguments[2];
-        launch.extra = (void **)arguments[3];
+        launch->function = arguments[1];
+        launch->parameters = (void **)arguments[2];
+        launch->extra = (void **)arguments[3];
         if (arguments[0])
-            LAUNCH_SET_DIMENSIONS(&launch, (const CUlaunchConfig *)arguments[0]);
+            LAUNCH_SET_DIMENSIONS(launch, (const CUlaunchConfig *)arguments[0]);
         break;
     default:
-        launch.is_kernel = entries[entry].roles[0].role == ROLE_FUNCTION;
-        launch.is_graph = entries[entry].roles[0].role == ROLE_EXEC;
-        if (!launch.is_kernel && !launch.is_graph)
-            launch.function = entry;
+        launch->is_kernel = entries[entry].roles[0].role == ROLE_FUNCTION;
+        launch->is_graph = entries[entry].roles[0].role == ROLE_EXEC;
+        if (!launch->is_kernel && !launch->is_graph)
+            launch->function = entry;
     }
-    return launch;
 }
 
 /* Lays them out as the kernel gets them, and returns their size. */

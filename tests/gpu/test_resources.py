@@ -19,8 +19,10 @@ class Resets(unittest.TestCase):
         run.blames(finding, "resets.cu", "weights-reset")
         run.cites(finding, "used", "resets.cu", "weights-used")
         run.cites(finding, "allocation", "resets.cu", "weights")
-        places = [place(frame) for event in finding["events"] for frame in event["stack"]]
-        run.require(marked("resets.cu", "scratch")[0] not in places, "make_scratch is named")
+        roles = [event["role"] for event in finding["events"]
+                 if marked("resets.cu", "scratch")[0] in map(place, event["stack"])]
+        run.require(roles == ["created"], "make_scratch made the context, and nothing else here")
+        run.require("context #1: created by cudaMalloc" in run.process.stderr, "what did it create?")
 
     def test_constant_lost(self):
         run, finding = self.found("constant_lost", "lost-in-reset", "warning")

@@ -171,7 +171,7 @@ Test(ci, a_suppression_file_may_be_as_large_as_the_shim_takes) {
 }
 
 Test(ci, a_baseline_too_large_for_memory_is_not_called_invalid) {
-    if (shell("ulimit -v 150000; ctxsan --version").status)
+    if (shell("ulimit -v 150000; ctxsan --version 2>/dev/null || exit 1").status)
         cr_skip_test("skipped: a sanitised command cannot start with little memory");
     expect_output(
         "{ printf '{\"version\":1,\"findings\":[],\"x\":['; yes 0, | head -n 3000000; "

@@ -102,8 +102,9 @@ Test(help, doctor_knows_the_options_and_the_job) {
     expect_output("CTXSAN_FAULTS=exact RANK=3 LOCAL_RANK=1 WORLD_SIZE=8 ctxsan doctor", 0,
                   "dump core", "torch: rank 3, local rank 1, world size 8", "libnvidia-ml.so.1");
     expect_output("CTXSAN_DEVICES=local-rank ctxsan doctor", 0, "only where there is a local rank");
-    expect_output("LD_PRELOAD=$SIM/libcupti-stand-in.so CTXSAN_CUPTI=auto ctxsan doctor", 0,
-                  "the stand-in CUPTI");
+    expect_output("ASAN_OPTIONS=$ASAN_OPTIONS:verify_asan_link_order=0 "
+                  "LD_PRELOAD=$SIM/libcupti-stand-in.so CTXSAN_CUPTI=auto ctxsan doctor",
+                  0, "the stand-in CUPTI");
 }
 
 Test(help, doctor_names_what_is_wrong) {

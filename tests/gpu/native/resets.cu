@@ -101,12 +101,19 @@ static int transform(cufftHandle plan) {
     return status;
 }
 
+/* cuFFT refuses to plan right after a reset, until the runtime has made the context again. */
+static cufftHandle plan_anew(void) {
+    cufftHandle plan = 0;
+    MUST(cudaFree(0));
+    SHOW(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1));
+    return plan;
+}
+
 static void plan_rounds(void) {
     for (int round = 0; round < 2; round++) {
-        cufftHandle plan;
-        MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1));
+        cufftHandle plan = plan_anew();
         SHOW(transform(plan));
-        MUST(cufftDestroy(plan));
+        SHOW(cufftDestroy(plan));
         MUST(cudaDeviceReset());
     }
 }
@@ -114,11 +121,9 @@ static void plan_rounds(void) {
 /* Plans that are made after other functions have died may get their addresses. */
 static void plan_after_dead_functions(void) {
     for (int round = 0; round < 3; round++) {
-        cufftHandle plan;
         attention(true);
         MUST(cudaDeviceReset());
-        MUST(cufftPlan1d(&plan, 1024, CUFFT_C2C, 1));
-        SHOW(transform(plan));
+        SHOW(transform(plan_anew()));
     }
 }
 

@@ -97,6 +97,49 @@ SCENARIO(unseen_function_in_other_context) {
     SHOW(cuCtxDestroy(a));
 }
 
+/* As cuFFT does around its work. */
+static void push_and_pop(CUcontext context) {
+    MUST(cuCtxPushCurrent(context));
+    MUST(cuCtxPopCurrent(&popped));
+}
+
+SCENARIO(switched_between_balanced_pops) {
+    create_floating(&b);
+    create(&a);
+    CUfunction function = get_function_unseen();
+    push_and_pop(a);
+    for (int i = 0; i < 2; i++)
+        MUST(cuCtxSetCurrent(b)); /* @switched */
+    push_and_pop(a);
+    SHOW(launch(function, NULL));
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
+}
+
+SCENARIO(pushed_where_another_was_popped) {
+    create_floating(&b);
+    create(&a);
+    CUfunction function = get_function_unseen();
+    push_and_pop(a);
+    MUST(cuCtxPopCurrent(&popped));
+    push_and_pop(b);
+    MUST(cuCtxPushCurrent(b)); /* @pushed */
+    SHOW(launch(function, NULL));
+    MUST(cuCtxPopCurrent(&popped));
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
+}
+
+SCENARIO(popped_before_the_launch) {
+    create(&b);
+    create(&a);
+    CUfunction function = get_function_unseen();
+    MUST(cuCtxPopCurrent(&popped)); /* @too_early */
+    SHOW(launch(function, NULL));
+    SHOW(cuCtxDestroy(b));
+    SHOW(cuCtxDestroy(a));
+}
+
 SCENARIO(unseen_function_outlives_context) {
     create(&b);
     create(&a);

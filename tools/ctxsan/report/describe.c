@@ -198,10 +198,11 @@ const char *describe_resource(const struct process *process, const struct resour
     return text;
 }
 
-/* With two contexts in a story, a bare "created" would not say which. */
+/* With two contexts in a story, or a resource, a bare "created" would not say which. */
 const char *describe_role(const struct finding *finding, size_t event) {
     const struct finding_event *told = &finding->events.items[event];
-    if (finding->contexts.count < 2 || !told->context)
+    bool beside_resource = finding->resources.count && !strcmp(told->role, "created");
+    if (!told->context || (finding->contexts.count < 2 && !beside_resource))
         return told->role;
     return pool_format("context #%" PRId64 ": %s", told->context->id, told->role);
 }
