@@ -116,7 +116,7 @@ SCENARIO(dead_function_in_node_parameters) {
     kernel.kernel.func = load_kernel(); /* @made */
     SHOW(cuCtxDestroy(a));              /* @ended */
     MUST(cuGraphCreate(&graph, 0));
-    cuGraphAddNode(&node, graph, NULL, NULL, 0, &kernel); /* @used */
+    cuGraphAddNode_v2(&node, graph, NULL, NULL, 0, &kernel); /* @used */
     SHOW(cuCtxDestroy(b));
 }
 
