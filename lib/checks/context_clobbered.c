@@ -3,6 +3,18 @@
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 
+/* The owner called the library, which has called it back and may yet restore its context. */
+static bool is_called_back(const struct stack *use, unsigned replacer) {
+    bool inside = false;
+    for (unsigned i = 0; use && i < use->count; i++) {
+        const struct module *module = use->frames[i]->module;
+        if (module && inside && module->library == use->library)
+            return true;
+        inside |= module && module->library && module->library->id == replacer;
+    }
+    return false;
+}
+
 void check_clobbered(struct model *model, struct thread *thread, const struct event *event) {
     struct stack_slot *top = thread_top(thread);
     stack_entry bound = RELAXED_LOAD(top->bound);
@@ -13,7 +25,8 @@ void check_clobbered(struct model *model, struct thread *thread, const struct ev
         return;
     }
     struct finding finding;
-    if (!finding_open(&finding, model, CHECK_CONTEXT_CLOBBERED, SEVERITY_WARNING,
+    if (is_called_back(model_stack(model, event), entry_library(bound)) ||
+        !finding_open(&finding, model, CHECK_CONTEXT_CLOBBERED, SEVERITY_WARNING,
                       entry_stack(bound)))
         return;
     struct event set = thread_event(thread, bound), before = thread_event(thread, top->displaced);

@@ -155,6 +155,7 @@ static void add_suspect(struct telling *telling, const struct suspect *suspect, 
 static void add_graph_launches(struct telling *telling, const struct suspects *suspects) {
     for (unsigned i = 0; i < telling->graph_launch_count; i++) {
         const struct suspect *suspect = suspects->list;
+        // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): each was taken from this list
         while (suspect->record != telling->graph_launches[i])
             suspect = suspect->next;
         finding_add_event(&telling->finding, "graph launched", &suspect->launched,

@@ -7,9 +7,10 @@
 #include "lib/model/call_record.h"
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/model/switches.h"
 #include "lib/model/threads.h"
 
-static void add_elsewhere(struct finding *finding, const struct thread *thread) {
+static void add_elsewhere(struct finding *finding, const struct thread *thread, bool emptied) {
     struct model *model = finding->model;
     FOR_EACH_THREAD (model, other) {
         if (other != thread && thread_depth(other) && thread_is_live(model, other)) {
@@ -21,7 +22,7 @@ static void add_elsewhere(struct finding *finding, const struct thread *thread) 
     for (struct context *context = model->contexts.alive; context; context = context->next)
         if (context->logged || context->held_back)
             newest = context;
-    if (!thread->left)
+    if (!emptied)
         finding_add_created(finding, newest);
 }
 
@@ -30,13 +31,14 @@ void explain_no_context(struct model *model, struct thread *thread, const struct
         return;
     if (!thread->first_without_context)
         thread->first_without_context = failure->event.stack;
+    const struct stack_slot *emptied = switch_by_pop(model, thread, &failure->event);
     struct finding finding;
     if (!finding_open(&finding, model, CHECK_NO_CONTEXT, SEVERITY_ERROR,
-                      thread->left ? entry_stack(thread->left) : thread->first_without_context))
+                      emptied ? entry_stack(emptied->popped) : thread->first_without_context))
         return;
     finding_add_event(&finding, "used", &failure->event, NULL);
-    bool emptied = finding_add_emptied(&finding, thread);
-    add_elsewhere(&finding, thread);
+    finding_add_emptied(&finding, thread, emptied);
+    add_elsewhere(&finding, thread, emptied);
     char label[THREAD_LABEL_SIZE];
     finding_close(&finding,
                   model->go ? "goroutines move between threads: call runtime.LockOSThread before "

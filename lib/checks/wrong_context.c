@@ -2,11 +2,13 @@
  * contexts, so only the driver's refusal makes it a fault. */
 #include "lib/checks/use_checks.h"
 #include "lib/findings/findings.h"
+#include "lib/findings/shared_events.h"
 #include "lib/model/call_record.h"
 #include "lib/model/contexts.h"
 #include "lib/model/event_cache.h"
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/model/switches.h"
 
 /* One side of a mismatch: a resource's context, or else one that is current or `named`. */
 struct party {
@@ -46,22 +48,27 @@ static unsigned list_parties(struct model *model, struct thread *thread,
 }
 
 /* Blames the call that took this thread away from the context that the handle needs. */
-static void add_switch(struct finding *finding, struct thread *thread, const struct party *one,
-                       const struct party *other) {
+static void add_switch(struct finding *finding, struct thread *thread, const struct event *use,
+                       const struct party *one, const struct party *other) {
+    struct model *model = finding->model;
     struct stack_slot *top = thread_top(thread);
-    struct context *current = context_of_slot(finding->model, top);
+    struct context *current = context_of_slot(model, top);
     if (current != one->context && current != other->context)
         return;
     struct context *needed = current == one->context ? other->context : one->context;
-    struct event left = thread_event(thread, thread->left);
-    /* A library may have pushed and popped that context too, before the set or since. */
-    bool replaced =
-        entry_op(RELAXED_LOAD(top->bound)) == OP_SET && entry_context(top->replaced) == needed->id;
-    if (!replaced && thread_just_popped(thread) &&
-        context_of_slot(finding->model, top + 1) == needed) {
-        finding_add_event(finding, "popped", &left, needed);
-        finding_blame(finding);
+    const struct stack_slot *popped = switch_by_pop(model, thread, use);
+    stack_entry restored = switch_restored(model, thread, use);
+    /* Something may have pushed and popped that context too, before the set or since. */
+    bool replaced = !restored && entry_context(top->replaced[0]) == needed->id;
+    if (popped && !replaced && context_of_slot(model, popped) == needed) {
+        finding_add_popped(finding, thread, popped);
         finding_add_bound(finding, thread, top);
+    } else if (restored) {
+        struct event event = thread_event(thread, restored);
+        finding_add_event(finding, "made current", &event, current);
+        finding_blame(finding);
+        event = thread_event(thread, RELAXED_LOAD(top->bound));
+        finding_add_event(finding, "put back", &event, current);
     } else {
         finding_add_bound(finding, thread, top);
         finding_blame(finding);
@@ -79,7 +86,7 @@ static void report_mismatch(struct model *model, struct thread *thread,
     finding_cite(&finding, one->context);
     finding_add_event(&finding, "used", &failure->event, NULL);
     if (!other->named)
-        add_switch(&finding, thread, one, other);
+        add_switch(&finding, thread, &failure->event, one, other);
     finding_add_made(&finding, one->resource);
     if (other->named)
         finding_blame(&finding);

@@ -92,17 +92,17 @@ void finding_repeat(struct model *model, uint32_t id) {
 
 bool finding_open(struct finding *finding, struct model *model, enum check check,
                   enum severity severity, uint64_t key) {
+    const struct failure *failure = findings_of(model) ? model->findings->failure : NULL;
+    if (failure && query_lacked_context(failure->call, failure->result))
+        severity = SEVERITY_NOTE;
     key = hash_mix(hash_mix(check, (uint64_t)severity << 8), key);
     severity = options_severity(model->options, check, severity);
     if (severity == SEVERITY_OFF) {
         tell_thread(model, NULL);
         return false;
     }
-    *finding = (struct finding){.model = model,
-                                .key = key,
-                                .check = check,
-                                .severity = severity,
-                                .failure = findings_of(model) ? model->findings->failure : NULL};
+    *finding = (struct finding){
+        .model = model, .key = key, .check = check, .severity = severity, .failure = failure};
     finding_begin(finding);
     return true;
 }

@@ -3,22 +3,26 @@
 #include "lib/model/contexts.h"
 #include "lib/model/shadow_stack.h"
 
-bool finding_add_emptied(struct finding *finding, struct thread *thread) {
-    if (!thread->left)
-        return false;
-    struct model *model = finding->model;
-    const struct stack_slot *last = &thread->slots[1]; /* a pop leaves its slot as it was */
-    struct event event = thread_event(thread, thread->left);
-    enum op op = entry_op(thread->left);
+void finding_add_popped(struct finding *finding, const struct thread *thread,
+                        const struct stack_slot *slot) {
+    struct event event = thread_event(thread, slot->popped);
+    enum op op = entry_op(slot->popped);
+    event.label = slot->popped_label;
     finding_add_event(finding,
                       op == OP_DESTROY || op == OP_DETACH ? "destroyed and popped" : "popped",
-                      &event, context_of_slot(model, last));
+                      &event, context_of_slot(finding->model, slot));
     finding_blame(finding);
+}
+
+void finding_add_emptied(struct finding *finding, struct thread *thread,
+                         const struct stack_slot *last) {
+    if (!last)
+        return;
+    finding_add_popped(finding, thread, last);
     if (RELAXED_LOAD(last->pushed) & BOUND_ORPHANED)
         finding_add_event(finding, "destroyed and popped", &thread->orphaned_by,
-                          context_by_id(model, entry_context(thread->orphan)));
+                          context_by_id(finding->model, entry_context(thread->orphan)));
     finding_add_bound(finding, thread, last);
-    return true;
 }
 
 void finding_add_greens(struct finding *finding, int ordinal) {

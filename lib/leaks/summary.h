@@ -36,8 +36,8 @@ struct summary_context {
 /* References to a primary, taken since its last reset or end and never released. */
 struct summary_reference {
     const void *source;
-    int device;
     uint64_t owner; /* tells threads apart, as a thread ID that is reused would not */
+    int device;
     bool one_each;  /* it stands for `count` threads that kept one each */
     bool by_nvidia; /* the CUDA runtime or one of NVIDIA's libraries made the call */
     uint64_t site;

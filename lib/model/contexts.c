@@ -22,6 +22,7 @@ const char *context_how_ended(const struct context *context) {
 void context_release_handle(struct model *model, struct context *context) {
     if (!HASH_HOLDS(by_handle, context))
         return;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that uthash holds it
     HASH_DELETE(by_handle, model->contexts.by_handle, context);
     HASH_FORGET(by_handle, context);
     if (context_has_ended(context))

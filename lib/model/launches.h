@@ -23,6 +23,7 @@ struct parameter_layout {
     } parameters[];
 };
 
+// NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a launch writes only the first lines
 struct launch_record {
     _Alignas(64) _Atomic uint64_t key; /* of all that its launches have in common */
     _Atomic uint64_t stamp, first_stamp, order, first_order, count;

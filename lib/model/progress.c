@@ -142,6 +142,7 @@ static struct stream_progress *take_record(struct progress *progress) {
     }
     if (!stream && !(stream = choose_any(progress)))
         return NULL;
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot see that the list holds it
     DL_DELETE2(progress->spare, stream, prev_spare, next_spare);
     stream->prev_spare = NULL;
     struct stream_progress *home = RELAXED_LOAD(stream->home);

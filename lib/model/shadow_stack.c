@@ -49,6 +49,12 @@ void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound) 
         RELAXED_STORE(top->label, RELAXED_LOAD(thread->label));
 }
 
+void thread_keep_earlier(struct thread *thread, struct stack_slot *slot) {
+    if (slot->popped)
+        thread->earlier = (struct earlier_slot){*slot, RELAXED_LOAD(slot[-1].bound)};
+    slot->popped = 0;
+}
+
 unsigned thread_times_pushed(const struct thread *thread, unsigned depth) {
     stack_entry pushed = RELAXED_LOAD(thread->slots[depth].pushed);
     unsigned count = 0;

@@ -22,6 +22,9 @@ bool thread_pop_deep(struct thread *thread, stack_entry bound);
 /* A set that may take a context from another library, or give it back. */
 void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound);
 
+/* Before a push overwrites a slot that another library popped. */
+void thread_keep_earlier(struct thread *thread, struct stack_slot *slot);
+
 /* How many slots the same stack pushed as pushed slot `depth`; 0 if no push opened that one. */
 unsigned thread_times_pushed(const struct thread *thread, unsigned depth);
 
@@ -48,6 +51,9 @@ static inline void slot_bind(struct stack_slot *slot, uintptr_t handle, stack_en
 static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t handle,
                                stack_entry bound) {
     struct stack_slot *slot = &thread->slots[depth + 1];
+    if (!LIKELY(!((slot->popped ^ bound) & BOUND_LIBRARY)))
+        thread_keep_earlier(thread, slot);
+    slot->replaced[0] = slot[1].popped = 0;
     slot_bind(slot, handle, bound);
     RELAXED_STORE(slot->pushed, bound);
     RELAXED_STORE(slot->label, RELAXED_LOAD(thread->label));
@@ -58,21 +64,18 @@ static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t 
 
 /* `depth` is the thread's, not 0, and nothing is hidden. */
 static inline void thread_pop(struct thread *thread, unsigned depth, stack_entry bound) {
-    thread->left = entry_without_context(bound) | (stack_entry)depth << BOUND_CONTEXT_SHIFT;
+    thread->slots[depth].popped = bound;
+    thread->slots[depth].popped_label = RELAXED_LOAD(thread->label);
     atomic_store_explicit(&thread->depth, depth - 1, memory_order_release);
     status_show_current(&thread->status, RELAXED_LOAD(thread->slots[depth - 1].bound));
 }
 
-/* Whether the latest pop was that of the slot above the top, which a pop leaves as it was. */
-static inline bool thread_just_popped(const struct thread *thread) {
-    return entry_op(thread->left) == OP_POP &&
-           thread->left >> BOUND_CONTEXT_SHIFT == thread_depth(thread) + 1;
-}
-
 static inline void thread_set(struct thread *thread, uintptr_t handle, stack_entry bound) {
     struct stack_slot *top = thread_top(thread);
-    if (RELAXED_LOAD(top->handle) != handle)
-        top->replaced = RELAXED_LOAD(top->bound);
+    if (RELAXED_LOAD(top->handle) != handle) {
+        top->replaced[1] = top->replaced[0];
+        top->replaced[0] = RELAXED_LOAD(top->bound);
+    }
     /* The empty slot's library is 0, which no other entry has. */
     bool foreign = (RELAXED_LOAD(top->bound) ^ bound) & (BOUND_LIBRARY | BOUND_DISPLACES);
     if (__builtin_expect(foreign, 0)) {

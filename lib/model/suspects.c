@@ -178,6 +178,7 @@ void suspects_gather(struct model *model, struct suspects *suspects) {
                                  stream->stream_lost_at > RELAXED_LOAD(stream->all_proved));
     }
     HASH_CLEAR(hh, suspects->by_key);
+    // NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it loses track inside utlist
     DL_SORT(suspects->list, by_first_launch);
 }
 

@@ -17,8 +17,16 @@ struct stack_slot {
     _Atomic uintptr_t handle;
     _Atomic stack_entry pushed; /* what opened this slot; a set replaces only `bound` */
     stack_entry displaced;
-    stack_entry replaced;                 /* by the latest set that changed the context */
+    stack_entry replaced[2]; /* by the latest sets that changed the context, newest first */
+    stack_entry popped; /* a pop leaves its slot as it was; 0 once the slot below is pushed anew */
     _Atomic uint32_t label, pushed_label; /* that held at `bound` and at `pushed` */
+    uint32_t popped_label;
+};
+
+/* The latest popped slot that another library's push has overwritten. */
+struct earlier_slot {
+    struct stack_slot slot;
+    stack_entry below; /* what was current then */
 };
 
 /* What an error has named that may still be alive. */
@@ -32,17 +40,17 @@ struct cited {
 struct thread {
     _Atomic unsigned depth; /* slots[0] stays empty */
     unsigned hidden;        /* entries beyond MAX_SLOTS, of which only the top one is known */
-    stack_entry left;       /* the latest pop, or destroy that popped; for its context, its depth */
     _Atomic uint32_t label; /* that holds now */
     struct site_cache sites;
     struct trace *trace;
     struct thread *_Atomic next; /* records are reused, never freed, so the list is lock-free */
     stack_entry orphan;          /* the push that a destroy popped */
-    struct stack_slot slots[MAX_SLOTS + 1];
+    struct stack_slot slots[MAX_SLOTS + 2];
     struct launch_history *launches;
     struct stack_cache known;
     struct thread_info who;
     struct event orphaned_by;
+    struct earlier_slot earlier;
     uint32_t first_without_context; /* a stack */
     unsigned findings;              /* how many its calls have raised, repeats included */
     uint32_t last_finding;          /* the ID of the latest, or 0 if it is not in the log */

@@ -32,7 +32,7 @@ struct thread *thread_begin(struct model *model, const struct thread_info *who) 
     thread->contexts.is_main = who->tid == getpid();
     thread->contexts.found_none = thread->contexts.retained_default = false;
     thread->streams = (struct thread_streams){0};
-    thread->left = thread->orphan = 0;
+    thread->slots[1].popped = thread->earlier.slot.popped = thread->orphan = 0;
     slot_bind(&thread->slots[1], 0, 0);
     trace_begin(model, thread);
     return thread;

@@ -123,7 +123,8 @@ bool track_configured_failure(struct model *model, struct thread *thread,
         const struct setting *setting =
             configured_find(model, function, needed[i].attribute, context->device);
         if (setting && context_has_ended(context_by_id(model, setting->context)) &&
-            !context_has_ended(context) && would_have_helped(failure, setting)) {
+            !context_has_ended(context) && context->id > setting->context &&
+            would_have_helped(failure, setting)) {
             report_lost_attribute(model, failure, context, setting, needed[i].name);
             return true;
         }

@@ -39,7 +39,7 @@ bool failure_matters(struct model *model, const struct call *call, int result) {
     }
     if (result == RESULT_NOT_INITIALIZED && model->inherited)
         return true;
-    return !call_is_probe(call) || is_never_expected(result);
+    return !call_is_probe(call) || is_never_expected(result) || query_lacked_context(call, result);
 }
 
 static const struct resource *dead_input(const struct model *model, const struct inputs *inputs,
@@ -129,7 +129,19 @@ static bool explain_by_kind(struct model *model, struct thread *thread,
            track_memory_failure(model, thread, failure);
 }
 
+/* The runtime and NVIDIA's libraries try a query first, and see to a context afterwards. */
+static bool may_be_a_trial(struct model *model, const struct event *query) {
+    const struct stack *stack = model_stack(model, query);
+    const struct module *caller = stack ? stack->frames[0]->module : NULL;
+    struct stack_names names = runtime_frames_of(model, query);
+    return !caller || caller->origin == ORIGIN_NVIDIA || names.from_runtime ||
+           (names.unnamed && caller->origin != ORIGIN_BINDING);
+}
+
 void failure_explain(struct model *model, struct thread *thread, const struct failure *failure) {
+    if (query_lacked_context(failure->call, failure->result) && !failure->explained &&
+        may_be_a_trial(model, &failure->event))
+        return;
     unsigned before = thread->findings;
     findings_attend_to(model, failure);
     bool explained = track_sticky_failure(model, thread, failure) || failure->explained ||

@@ -136,8 +136,8 @@ void lifecycle_before_destroy(struct model *model, struct lifecycle_call *call, 
     context->ended = call->event;
     model_advance(model);
     event_cache_flush_all(model);
-    /* At exit the driver may refuse, and then nothing ends under anyone. */
-    call->checked = !model_is_exiting(model, &call->event);
+    /* At exit or in a callback the driver may refuse, and then nothing ends under anyone. */
+    call->checked = !model_is_exiting(model, &call->event) && !call_is_in_callback(call);
     if (call->checked)
         check_destroy(model, call, context, by);
 }

@@ -104,8 +104,8 @@ static void check_current(struct model *model, const struct lifecycle_call *call
 void primary_before_release(struct model *model, struct lifecycle_call *call) {
     struct device *device = &model->devices[call->device];
     device->ending = call->event;
-    call->checked =
-        device->count == 1 && !device->pending && !device->greens && primary_if_active(device);
+    call->checked = device->count == 1 && !device->pending && !device->greens &&
+                    primary_if_active(device) && !call_is_in_callback(call);
     if (!call->checked)
         return;
     event_cache_flush_all(model);
@@ -135,7 +135,8 @@ void primary_after_release(struct model *model, const struct lifecycle_call *cal
     const struct reference *own =
         primary_refs_find_own(device, primary_refs_holder(model, &call->event));
     bool late = call->result == RESULT_DEINITIALIZED;
-    if (call->result == RESULT_INVALID_CONTEXT || call->result == RESULT_NOT_PERMITTED)
+    if (call->result == RESULT_INVALID_CONTEXT ||
+        (call->result == RESULT_NOT_PERMITTED && !call_is_in_callback(call)))
         report_refused_release(model, call, own);
     if (call->result != RESULT_SUCCESS && !late)
         return;
@@ -172,7 +173,7 @@ static void log_reset(struct model *model, const struct lifecycle_call *call) {
 
 void primary_after_reset(struct model *model, const struct lifecycle_call *call, bool drops) {
     struct device *device = &model->devices[call->device];
-    if (call->result == RESULT_NOT_PERMITTED)
+    if (call->result == RESULT_NOT_PERMITTED && !call_is_in_callback(call))
         report_refused_reset(model, call);
     if (call->result != RESULT_SUCCESS)
         return;

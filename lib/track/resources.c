@@ -24,7 +24,7 @@ bool track_made(struct model *model, struct thread *thread, const struct call *c
         resource->name = hash_handle(handle);
     resource_set_size(model, resource, outputs->size);
     if (resource_is_memory(resource) && !resource->global)
-        track_victim_allocated(model, resource);
+        track_victim_allocated(model, made, context_by_id(model, resource->context)->device);
     if (outputs->kind == HANDLE_EVENT) /* or events that live long would fill the cache */
         event_cache_make_room(model, handle);
     return true;

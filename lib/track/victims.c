@@ -95,8 +95,9 @@ void track_victim_worked(struct model *model, struct thread *thread, const struc
     const struct resource *stream = resource_find(model, inputs->target);
     struct context *context =
         stream ? context_by_id(model, stream->context) : context_of_slot(model, thread_top(thread));
-    struct victim *victim =
-        context ? find(model, model_library(model, event), context->device) : NULL;
+    struct victim *victim = context && context->kind != CONTEXT_CREATED
+                                ? find(model, model_library(model, event), context->device)
+                                : NULL;
     if (!victim || fills_a_variable(model, inputs))
         return;
     report_work_after_reset(model, event, context, &victim->example, victim->allocations);
@@ -105,9 +106,8 @@ void track_victim_worked(struct model *model, struct thread *thread, const struc
 
 /* A library that allocates before it works is taken to be setting itself up again. Not so a Python
  * package, whose allocator still holds the rest, and whose old objects still point there. */
-void track_victim_allocated(struct model *model, const struct resource *memory) {
-    const struct context *context = context_by_id(model, memory->context);
-    struct victim *victim = find(model, model_library(model, &memory->made), context->device);
+void track_victim_allocated(struct model *model, const struct event *made, int device) {
+    struct victim *victim = find(model, model_library(model, made), device);
     if (victim && event_origin(model, &victim->example.made) != ORIGIN_PACKAGE)
         forget(model, victim);
 }

@@ -15,7 +15,7 @@ bool victims_may_include(struct model *model, unsigned library);
 /* The library of `event` has run a kernel or a copy, or has allocated. */
 void track_victim_worked(struct model *model, struct thread *thread, const struct inputs *inputs,
                          const struct event *event);
-void track_victim_allocated(struct model *model, const struct resource *memory);
+void track_victim_allocated(struct model *model, const struct event *made, int device);
 
 /* A launch was given a pointer into this dead allocation. */
 void track_lost_memory_used(struct model *model, const struct resource *dead,

@@ -89,7 +89,11 @@ static bool foresee_path(void) {
 void core_dump_ask(const char *path) {
     static _Atomic int asked_in;
     int pid = getpid();
-    if (atomic_exchange(&asked_in, pid) == pid || (no_dump = ask(path)))
+    if (atomic_exchange(&asked_in, pid) == pid)
+        return;
+    const char *refusal = ask(path);
+    no_dump = refusal;
+    if (refusal)
         return;
     state = foresee_path() ? DUMP_NOT_YET : DUMP_UNKNOWN;
     if (state == DUMP_UNKNOWN)

@@ -189,7 +189,7 @@ static bool is_named_backward(const char *function) {
 
 static bool starts_backward(const struct known_stack *known) {
     for (unsigned i = 0; i < known->count; i++)
-        if (known->frames[i]->function)
+        if (known->frames[i]->function && known->frames[i]->module)
             return is_named_backward(known->frames[i]->function) &&
                    strstr(known->frames[i]->module->path, "/torch/autograd/");
     return false;

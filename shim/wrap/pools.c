@@ -5,6 +5,7 @@
 #include "lib/model/loans.h"
 #include "lib/model/pools.h"
 #include "lib/model/shadow_stack.h"
+#include "lib/track/victims.h"
 #include "shim/driver/memory_queries.h"
 #include "shim/host/rough_clock.h"
 #include "shim/session/session.h"
@@ -99,6 +100,9 @@ unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taki
     taking->owner = pool->owner;
     taking->place = pool->place;
     loans_settle_before(&model, pool->place, taking->size - pool->spare->now->bytes, taking->time);
+    if (!LIKELY(!model.resources.victims))
+        track_victim_allocated(&model, &(struct event){.stack = entry_stack(taking->bound)},
+                               (int)pool->place);
     struct holder *holder = allocation_add(&model, address, taking);
     if (holder)
         loan_offer(&model, thread, address, taking, holder);

@@ -4,6 +4,7 @@
 #define CASE(...) CASE_IN(callbacks, __VA_ARGS__)
 
 CASE(free_in_host_function, ANY, "error callback-call x1 !free_when_done @queued")
+CASE(release_and_reset_in_host_function, STAND_IN, "error callback-call !ending")
 CASE(ok_host_function_defers_free, ANY, "no callback-call")
 CASE(launch_in_stream_callback, ANY, "error callback-call x1 !launch_next @queued")
 CASE(query_in_host_function, ANY, "error callback-call x1 !ask_for_context @queued")

@@ -46,6 +46,7 @@ CASE(green_context_records_own_event, ANY, "no wrong-context")
 
 CASE(reset_loses_shared_memory_limit, ANY, "error lost-in-reset !release_idle_device x1")
 CASE(launch_asks_more_than_was_lost, ANY, "no lost-in-reset; note unexplained-failure")
+CASE(limit_was_set_in_another_context, ANY, "no lost-in-reset; note unexplained-failure")
 CASE(reset_loses_constant, ANY, "warning lost-in-reset !reset_between_jobs @gain x1")
 CASE(constant_lost_before_first_launch, ANY,
      "warning lost-in-reset !reset_between_jobs @upload @run")
@@ -61,12 +62,19 @@ CASE(library_allocates_but_passes_old_pointer, STAND_IN,
      "warning reset-in-use !reset @lib_allocated @lib_launched")
 CASE(library_sets_itself_up_again, ANY, "note reset-in-use")
 CASE(library_uploads_a_constant_before_it_allocates, ANY, "note reset-in-use")
+CASE(library_sets_itself_up_from_a_pool, ANY, "note reset-in-use")
+CASE(library_works_in_a_context_that_was_not_reset, ANY, "note reset-in-use")
 CASE(only_the_resetter_works_again, ANY, "note reset-in-use")
 CASE(library_freed_all_before_reset, ANY, "no reset-in-use")
 
 Test(resources, reset_unmaps_pinned_results) {
     expect_crash("reset_unmaps_pinned_results",
                  "warning lost-in-reset !shut_down_solver @pinned unprinted");
+}
+
+Test(resources, two_ends_unmap_pinned_memory, .init = needs_stand_in) {
+    expect_crash("two_ends_unmap_pinned_memory",
+                 "warning lost-in-reset @first_pinned @first_end @second_end unprinted");
 }
 
 Test(resources, reset_unmaps_managed_results) {

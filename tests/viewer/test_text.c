@@ -106,8 +106,8 @@ Test(text, a_few_suspects_are_told_alike_and_then_what_to_run) {
 Test(text, many_suspects_are_grouped_by_the_users_line) {
     given(TRAIN_PY "log_killed 100 >a.jsonl");
     expect_output("ctxsan report .", 1,
-                  "    train.py:2 in step: x = second(x)\n"
-                  "        50 launches on stream 7: at::kernel<1>; at::kernel<5>;",
+                  ("    train.py:2 in step: x = second(x)\n"
+                   "        50 launches on stream 7: at::kernel<1>; at::kernel<5>;"),
                   "train.py:4 in step: fourth()", " others\n", "5 | x.item()", "--faults exact");
     given("test $(ctxsan report . | wc -l) -lt 35");
     expect_exactly("ctxsan report --full-stacks . | grep -c '^  suspect: '", "100");

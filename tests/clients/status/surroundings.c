@@ -1,5 +1,5 @@
 /* What a test cannot arrange for real. A macro chooses one, which is built as a library. */
-#define _GNU_SOURCE
+#define _GNU_SOURCE 1
 #include <errno.h>
 #include <linux/magic.h>
 #include <stdlib.h>

@@ -17,6 +17,17 @@ PROGRAM(free_in_host_function) {
     SHOW(cuStreamSynchronize(stream));
 }
 
+static void end_the_primary(void *reset) {
+    SHOW(reset ? cuDevicePrimaryCtxReset(0) : cuDevicePrimaryCtxRelease(0)); /* @ending */
+}
+
+PROGRAM(release_and_reset_in_host_function) {
+    open_gpu();
+    MUST(cuLaunchHostFunc(stream, end_the_primary, NULL));
+    MUST(cuLaunchHostFunc(stream, end_the_primary, &word));
+    SHOW(cuStreamSynchronize(stream));
+}
+
 static void mark_done(void *done) {
     *(bool *)done = true;
 }

@@ -160,6 +160,29 @@ PROGRAM(launch_asks_more_than_was_lost) {
                         (void *[]){&buffer}, NULL));
 }
 
+PROGRAM(limit_was_set_in_another_context) {
+    initialise();
+    create(&a);
+    create(&b);
+    run_attention();
+    MUST(cuCtxDestroy(b));
+    run_attention();
+    MUST(cuCtxDestroy(a));
+}
+
+PROGRAM(two_ends_unmap_pinned_memory) {
+    volatile unsigned *results;
+    void *other;
+    initialise();
+    create(&a);
+    MUST(cuMemAllocHost((void **)&results, BYTES)); /* @first_pinned */
+    create(&b);
+    MUST(cuMemAllocHost(&other, 4 * MIB));
+    MUST(cuCtxDestroy(a)); /* @first_end */
+    MUST(cuCtxDestroy(b)); /* @second_end */
+    SHOW(*results);
+}
+
 PROGRAM(reset_unmaps_managed_results) {
     open_gpu();
     MUST(cuMemAllocManaged(&mem, 4 * MIB, CU_MEM_ATTACH_GLOBAL)); /* @managed */

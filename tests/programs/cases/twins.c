@@ -98,7 +98,7 @@ FRAME void interrupt_weights(void) {
 /* What lies above a signal's frame cannot be checked. */
 SCENARIO(twins_above_a_signal) {
     create(&a);
-    signal(SIGUSR1, on_signal);
+    sigaction(SIGUSR1, &(struct sigaction){.sa_handler = on_signal}, NULL);
     for (int i = 0; i < TIMES; i++)
         interrupt_scratch();
     interrupt_weights();

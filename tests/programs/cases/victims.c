@@ -52,6 +52,23 @@ PROGRAM(library_uploads_a_constant_before_it_allocates) {
     }
 }
 
+PROGRAM(library_sets_itself_up_from_a_pool) {
+    bind_primary(0);
+    neighbour_allocate(BYTES);
+    reset();
+    neighbour_upload(neighbour_allocate_from_pool(BYTES), 1);
+}
+
+PROGRAM(library_works_in_a_context_that_was_not_reset) {
+    bind_primary(0);
+    neighbour_allocate(BYTES);
+    create(&a);
+    CUdeviceptr kept = neighbour_allocate(BYTES);
+    SHOW(cuDevicePrimaryCtxReset(0));
+    neighbour_upload(kept, 1);
+    MUST(cuCtxDestroy(a));
+}
+
 PROGRAM(only_the_resetter_works_again) {
     bind_primary(0);
     neighbour_allocate(BYTES);

@@ -29,6 +29,12 @@ CUstream neighbour_green_stream(CUgreenCtx green) {
     return stream;
 }
 
+CUdeviceptr neighbour_allocate_from_pool(size_t bytes) {
+    CUdeviceptr memory;
+    MUST(cuMemAllocAsync(&memory, bytes, NULL));
+    return memory;
+}
+
 CUdeviceptr neighbour_allocate(size_t bytes) {
     CUdeviceptr memory;
     MUST(cuMemAlloc(&memory, bytes)); /* @lib_allocated */
@@ -63,6 +69,20 @@ void neighbour_borrow_politely(void) {
     MUST(cuCtxGetCurrent(&saved));
     set_device(0);
     MUST(cuCtxSynchronize());
+    MUST(cuCtxSetCurrent(saved));
+}
+
+void neighbour_work_under(CUcontext context) {
+    MUST(cuCtxPushCurrent(context));
+    MUST(cuCtxSynchronize());
+    MUST(cuCtxPopCurrent(&context));
+}
+
+void neighbour_call_back_under(CUcontext context, void (*function)(void)) {
+    CUcontext saved;
+    MUST(cuCtxGetCurrent(&saved));
+    MUST(cuCtxSetCurrent(context));
+    function();
     MUST(cuCtxSetCurrent(saved));
 }
 

@@ -6,7 +6,8 @@ static const char *read_unmapped(const struct record *record) {
     const cJSON *json = record->json;
     struct unmapped *unmapped = pool_alloc(sizeof *unmapped);
     *unmapped =
-        (struct unmapped){.ended = record_event(record, json),
+        (struct unmapped){.earlier = record->process->unmapped,
+                          .ended = record_event(record, json),
                           .how = field_text_or(json, "how", "ended"),
                           .context = record_cited(&record->process->contexts, json, "context"),
                           .count = field_number(json, "count")};

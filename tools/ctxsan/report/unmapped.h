@@ -1,4 +1,4 @@
-/* The host memory that the latest end of a context took from a process. */
+/* The host memory that the end of a context took from a process. */
 #pragma once
 
 #include "tools/ctxsan/report/report.h"
@@ -11,6 +11,7 @@ struct unmapped_memory {
 };
 
 struct unmapped {
+    const struct unmapped *earlier;
     struct event ended;
     const char *how;
     struct context *context; /* or NULL */

@@ -173,6 +173,6 @@ const char *describe_verdict(const struct report *report) {
     if (report->last_failures.count)
         ending = join(ending, tell_failure(report, report->last_failures.items[0]));
     else if (saw_no_failure(report))
-        ending = join(ending, "no call to the driver failed");
+        ending = join(ending, "no call to the driver failed, queries aside");
     return join(join(ending, totals), report->coverage.summary);
 }
