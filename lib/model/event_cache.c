@@ -8,10 +8,16 @@ static void flush(struct model *model, size_t slot) {
     if (handle <= EVENT_CLAIMED || !event_cache_claim(cache, slot, handle))
         return;
     const struct cached_event *event = &cache->events[slot];
+    const struct event made = {.call = event->call,
+                               .time = TIME_UNKNOWN,
+                               .who = event->who,
+                               .stack = entry_stack(event->made),
+                               .label = event->label,
+                               .reused = event->made & BOUND_REUSED};
     struct stack_slot current = {0};
     struct resource *added;
     slot_bind(&current, event->context, event->bound);
-    resource_add(model, &current, HANDLE_EVENT, handle, &(struct inputs){0}, &event->made, &added);
+    resource_add(model, &current, HANDLE_EVENT, handle, &(struct inputs){0}, &made, &added);
     event_cache_release(cache, slot, 0);
 }
 

@@ -22,26 +22,22 @@ static inline void event_cache_release(struct event_cache *cache, size_t slot, u
     atomic_store_explicit(&cache->handles[slot], handle, memory_order_release);
 }
 
-static inline bool event_cache_put(struct event_cache *cache, uintptr_t handle,
-                                   const struct cached_event *event) {
-    size_t slot = event_cache_slot(handle);
-    if (!event_cache_claim(cache, slot, 0))
-        return false;
-    cache->events[slot] = *event;
-    event_cache_release(cache, slot, handle);
-    return true;
-}
-
 /* Lock-free. False if the event must go to the table. */
 static inline bool event_cache_add(struct model *model, struct thread *thread, uintptr_t handle,
                                    const struct call *call, stack_entry made) {
     const struct stack_slot *top = thread_top(thread);
-    struct cached_event event = {thread_event_now(thread, made), RELAXED_LOAD(top->bound),
-                                 RELAXED_LOAD(top->handle)};
-    event.made.call = call->name;
-    thread->resources.event_cache = &model->resources.event_cache;
-    return !model_maybe_dead(model, handle) &&
-           event_cache_put(&model->resources.event_cache, handle, &event);
+    struct event_cache *cache = thread->resources.event_cache = &model->resources.event_cache;
+    size_t slot = event_cache_slot(handle);
+    if (model_maybe_dead(model, handle) || !event_cache_claim(cache, slot, 0))
+        return false;
+    cache->events[slot] = (struct cached_event){.call = call->name,
+                                                .made = made,
+                                                .bound = RELAXED_LOAD(top->bound),
+                                                .who = thread->who,
+                                                .label = RELAXED_LOAD(thread->label),
+                                                .context = RELAXED_LOAD(top->handle)};
+    event_cache_release(cache, slot, handle);
+    return true;
 }
 
 /* Lock-free. False if the event must be looked for under the lock. */
@@ -57,7 +53,12 @@ static inline bool event_cache_remove(struct thread *thread, uintptr_t handle) {
 
 /* Lock-free. Undoes event_cache_remove, unless another event has taken the slot. */
 static inline void event_cache_restore(struct thread *thread, uintptr_t handle) {
-    event_cache_put(thread->resources.event_cache, handle, &thread->resources.removed);
+    struct event_cache *cache = thread->resources.event_cache;
+    size_t slot = event_cache_slot(handle);
+    if (!event_cache_claim(cache, slot, 0))
+        return;
+    cache->events[slot] = thread->resources.removed;
+    event_cache_release(cache, slot, handle);
 }
 
 /* These move events to the table, and write no record. Without memory an event goes unknown. */

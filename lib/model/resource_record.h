@@ -42,8 +42,10 @@ struct resource {
 };
 
 struct cached_event {
-    struct event made;
-    stack_entry bound;
+    const char *call;
+    stack_entry made, bound;
+    struct thread_info who;
+    uint32_t label;
     uintptr_t context;
 };
 

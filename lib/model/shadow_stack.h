@@ -75,6 +75,9 @@ static inline void thread_set(struct thread *thread, uintptr_t handle, stack_ent
     if (RELAXED_LOAD(top->handle) != handle) {
         top->replaced[1] = top->replaced[0];
         top->replaced[0] = RELAXED_LOAD(top->bound);
+    } else if (LIKELY(RELAXED_LOAD(top->bound) == bound &&
+                      RELAXED_LOAD(top->label) == RELAXED_LOAD(thread->label))) {
+        return;
     }
     /* The empty slot's library is 0, which no other entry has. */
     bool foreign = (RELAXED_LOAD(top->bound) ^ bound) & (BOUND_LIBRARY | BOUND_DISPLACES);
