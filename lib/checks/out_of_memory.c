@@ -49,6 +49,8 @@ static void add_neighbour_name(struct text *text, const struct neighbour *who) {
         text_format(text, "rank %d (pid %d)", who->rank, who->pid);
     else
         text_format(text, "process %d", who->pid);
+    if (who->other_run)
+        text_add(text, " of another run");
 }
 
 static void add_remarks(struct finding *finding, const struct account *account) {
@@ -99,7 +101,9 @@ static void add_fields(struct finding *finding, const struct account *account) {
         text_add(&text, i ? ",{" : "{");
         add_amount(&text, "pid", shortage->neighbours[i].pid);
         add_amount(&text, "rank", shortage->neighbours[i].rank);
-        text_format(&text, "\"bytes\":%" PRId64 "}", shortage->neighbours[i].bytes);
+        add_amount(&text, "bytes", shortage->neighbours[i].bytes);
+        text_format(&text, "\"other_run\":%s}",
+                    shortage->neighbours[i].other_run ? "true" : "false");
     }
     finding_field(finding, "\"memory\":{%s]}", buffer);
 }
@@ -123,6 +127,10 @@ static void describe_want(struct text *text, const struct shortage *shortage) {
 static const char *describe_cause(struct text *text, const struct account *account) {
     const struct shortage *shortage = account->shortage;
     const struct neighbour *neighbour = &shortage->neighbours[0];
+    if (shortage->place == UNKNOWN) {
+        text_add(text, "; ctxsan cannot tell on which GPU");
+        return "`ctxsan report --notes` lists what this process held on each GPU";
+    }
     if (shortage->total >= 0 && shortage->asked > shortage->total)
         return "that is more than the whole GPU has: check how the size is computed";
     if (unseen(account) > account->own + shortage->neighbours_bytes) {

@@ -61,7 +61,9 @@ enum suppression_status suppression_read(struct suppression_reader *reader,
         char *end = take_line(reader);
         rule->line = reader->line;
         if (memchr(line, '\0', (size_t)(end - line))) {
-            *problem = "it holds NUL bytes; save the file as UTF-8, not UTF-16";
+            *problem = !strncmp(line, "\x1f\x8b", 2)
+                           ? "it is compressed with gzip; unpack it with gunzip"
+                           : "it holds NUL bytes; save the file as UTF-8, not UTF-16";
             return SUPPRESSION_BAD;
         }
         /* Any line may have a byte order mark, since files get joined. */

@@ -2,6 +2,13 @@
 
 #include "lib/model/shadow_stack.h"
 
+#define ALL_WORK UINT64_MAX
+
+enum {
+    MOST_STREAMS = 2 * RECENT,
+    MOST_ROUNDS = 3
+};
+
 static struct wait wait_of_queued(struct progress *progress, struct thread *thread,
                                   const struct call *call, const uintptr_t *arguments,
                                   uintptr_t context) {
@@ -73,12 +80,51 @@ static unsigned add_rows(const struct stream_progress *stream, uint64_t below,
         return 0;
     for (unsigned back = 1; back <= RECENT && count < most; back++) {
         const struct launch_record *record = RELAXED_LOAD(stream->recent[(end - back) % RECENT]);
-        if (record && RELAXED_LOAD(record->stream) == stream && launch_is_pending(record) &&
-            (!below || RELAXED_LOAD(record->first_stamp) < below) &&
-            !COMES_AGAIN(stream->recent, end, back))
-            rows[count++] = row_of(record, stream);
+        if (!record || RELAXED_LOAD(record->stream) != stream || !launch_is_pending(record) ||
+            RELAXED_LOAD(record->first_stamp) >= below || COMES_AGAIN(stream->recent, end, back))
+            continue;
+        rows[count] = row_of(record, stream);
+        if (below != ALL_WORK && RELAXED_LOAD(record->stamp) >= below && rows[count].count > 1)
+            rows[count].count = 0;
+        count++;
     }
     return count;
+}
+
+/* Each stream once, with the highest stamp that is waited for. */
+struct awaited_streams {
+    unsigned count;
+    struct wait items[MOST_STREAMS];
+};
+
+/* Returns whether that is more than was waited for already. */
+static bool await(struct awaited_streams *streams, struct stream_progress *stream, uint64_t below) {
+    unsigned at = 0;
+    while (at < streams->count && streams->items[at].stream != stream)
+        at++;
+    if (at == MOST_STREAMS || (at < streams->count && streams->items[at].below >= below))
+        return false;
+    streams->count += at == streams->count;
+    streams->items[at] = (struct wait){stream, below, WAIT_STREAM};
+    return true;
+}
+
+/* A stream that waits for an event waits for what came before the event's record, and so on. */
+static void await_dependencies(struct progress *progress, struct awaited_streams *streams) {
+    bool grew = true;
+    for (unsigned round = 0; grew && round < MOST_ROUNDS; round++) {
+        grew = false;
+        for (unsigned i = 0; i < streams->count; i++) {
+            const struct wait *wait = &streams->items[i];
+            if (RELAXED_LOAD(wait->stream->latest_dependency) < progress_proved(wait->stream))
+                continue;
+            for (unsigned slot = 0; slot < MAX_DEPENDENCIES; slot++) {
+                struct wait on = progress_dependency(progress, wait->stream, slot, wait->below);
+                if (on.stream && on.below > progress_proved(on.stream))
+                    grew |= await(streams, on.stream, on.below);
+            }
+        }
+    }
 }
 
 unsigned launches_awaited(struct model *model, struct thread *thread, const struct call *call,
@@ -86,17 +132,22 @@ unsigned launches_awaited(struct model *model, struct thread *thread, const stru
     struct launches *launches = model->launches;
     struct wait wait =
         launches ? wait_of_call(launches, thread, call, arguments) : (struct wait){0};
-    if (!wait.stream)
+    if (!wait.stream || (wait.below && wait.below <= progress_proved(wait.stream)))
         return 0;
-    unsigned count = add_rows(wait.stream, wait.below, rows, most);
+    struct awaited_streams streams;
+    streams.count = 0;
+    await(&streams, wait.stream, wait.below ? wait.below : ALL_WORK);
     const struct stream_progress *home = RELAXED_LOAD(wait.stream->home);
-    unsigned end = RELAXED_LOAD(home->busy_count);
+    unsigned end = RELAXED_LOAD(home->busy_count), count = 0;
     for (unsigned back = 1; wait.scope != WAIT_STREAM && back <= RECENT; back++) {
-        const struct stream_progress *other = RELAXED_LOAD(home->busy[(end - back) % RECENT]);
-        if (other && other != wait.stream && RELAXED_LOAD(other->home) == home &&
-            (wait.scope == WAIT_CONTEXT || RELAXED_LOAD(other->blocking)) &&
-            !COMES_AGAIN(home->busy, end, back))
-            count += add_rows(other, 0, rows + count, most - count);
+        struct stream_progress *other = RELAXED_LOAD(home->busy[(end - back) % RECENT]);
+        if (other && RELAXED_LOAD(other->home) == home &&
+            (wait.scope == WAIT_CONTEXT || RELAXED_LOAD(other->blocking)))
+            await(&streams, other, ALL_WORK);
     }
+    await_dependencies(&launches->progress, &streams);
+    for (unsigned i = 0; i < streams.count; i++)
+        count +=
+            add_rows(streams.items[i].stream, streams.items[i].below, rows + count, most - count);
     return count;
 }

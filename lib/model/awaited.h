@@ -13,9 +13,10 @@ struct launch_row {
     const char *kernel; /* mangled, and valid for good; NULL for a copy or a graph, or if unknown */
     uintptr_t stream;   /* 1: the context's legacy stream; 2: its thread's own */
     uint32_t context, grid[3], block[3];
-    uint64_t count;
+    uint64_t count; /* 0: not known, as only some of them are waited for */
 };
 
-/* Fills in up to `most` rows, newest first, for what this call would wait for. Returns how many. */
+/* Fills in up to `most` rows, for what this call would wait for: stream by stream, its own
+ * first, and in each the newest first. Returns how many. */
 unsigned launches_awaited(struct model *model, struct thread *thread, const struct call *call,
                           const uintptr_t *arguments, struct launch_row *rows, unsigned most);

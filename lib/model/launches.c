@@ -19,11 +19,11 @@ struct kept_bytes {
         RELAXED_STORE(count, at_ + 1);               \
     } while (0)
 
-void launch_become_pending(struct launch_record *record, uint64_t proved, uint64_t order,
-                           uint32_t label) {
+void launch_become_pending(struct launch_record *record, uint64_t proved, uint64_t now,
+                           uint64_t order, uint32_t label) {
     struct stream_progress *stream = RELAXED_LOAD(record->stream);
     uint64_t latest = RELAXED_LOAD(stream->latest);
-    RELAXED_STORE(record->first_stamp, proved > latest ? proved : latest);
+    RELAXED_STORE(record->first_stamp, now);
     RELAXED_STORE(record->first_order, order);
     RELAXED_STORE(record->first_label, label);
     RELAXED_STORE(record->varied, false);

@@ -111,20 +111,20 @@ static inline struct launch_record *launch_find(struct launch_history *history, 
     return RELAXED_LOAD(history->records[*hint].key) == key ? &history->records[*hint] : NULL;
 }
 
-void launch_become_pending(struct launch_record *record, uint64_t proved, uint64_t order,
-                           uint32_t label);
+void launch_become_pending(struct launch_record *record, uint64_t proved, uint64_t now,
+                           uint64_t order, uint32_t label);
 
 /* Before the driver's call, since the fault may be noticed before it returns. Gives the stamp that
  * launch_refused needs. */
-static inline uint64_t launch_begin(struct thread *thread, struct launch_record *record,
-                                    const struct launch *launch) {
+static inline uint64_t launch_begin(struct launches *launches, struct thread *thread,
+                                    struct launch_record *record, const struct launch *launch) {
     struct launch_history *history = thread->launches;
     uint64_t stamp = RELAXED_LOAD(record->stamp), count = RELAXED_LOAD(record->count);
     uint64_t proved = progress_proved(RELAXED_LOAD(record->stream)), order = ++history->order;
     uint32_t label = RELAXED_LOAD(thread->label);
     if (stamp < proved || !count) {
         count = 0;
-        launch_become_pending(record, proved, order, label);
+        launch_become_pending(record, proved, RELAXED_LOAD(launches->progress.clock), order, label);
     }
 #pragma GCC unroll 3
     for (unsigned i = 0; i < 3; i++) {

@@ -100,6 +100,14 @@ void progress_depend(struct progress *progress, struct stream_progress *stream,
     mark_write(progress, &stream->dependencies[slot].on, since, wait);
 }
 
+struct wait progress_dependency(struct progress *progress, const struct stream_progress *stream,
+                                unsigned slot, uint64_t below) {
+    uint64_t since = RELAXED_LOAD(stream->dependencies[slot].since);
+    return since >= progress_proved(stream) && since < below
+               ? mark_read(progress, &stream->dependencies[slot].on, since)
+               : (struct wait){0};
+}
+
 void progress_set_captured_graph(struct progress *progress, struct stream_progress *stream,
                                  uintptr_t graph) {
     progress->open_captures += (unsigned)(!!graph - !!stream->captured_graph);

@@ -142,6 +142,10 @@ struct wait progress_of_event(struct progress *progress, uintptr_t event);
 void progress_depend(struct progress *progress, struct stream_progress *stream,
                      const struct wait *wait);
 
+/* What the stream's work below a stamp must wait for, by one of its MAX_DEPENDENCIES. */
+struct wait progress_dependency(struct progress *progress, const struct stream_progress *stream,
+                                unsigned slot, uint64_t below);
+
 /* The rest need the lock. */
 
 /* NULL when every record is some live context's. */

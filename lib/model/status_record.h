@@ -20,6 +20,7 @@ struct pool_route {
 struct neighbour {
     int64_t bytes, library_bytes;
     int pid, rank;
+    bool other_run;
     char library[48]; /* its largest holder */
 };
 

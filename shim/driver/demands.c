@@ -60,6 +60,12 @@ static unsigned place_at(const CUmemLocation *location) {
     return !gpu ? PLACE_PINNED : (unsigned)location->id < MAX_DEVICES ? location->id : UINT8_MAX;
 }
 
+unsigned place_of_pool(const void *properties) {
+    const CUmemPoolProps *pool = properties;
+    return pool->allocType == CU_MEM_ALLOCATION_TYPE_PINNED ? place_at(&pool->location)
+                                                            : PLACE_MANAGED;
+}
+
 static struct demand demand(enum memory_kind kind, unsigned place, uint64_t size) {
     return (struct demand){kind, place, size > INT64_MAX ? INT64_MAX : (int64_t)size};
 }

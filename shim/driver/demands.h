@@ -16,3 +16,5 @@ struct demand {
 
 /* For a call that succeeded or ran out of memory, so that its pointers are sound. */
 struct demand demand_of(enum entry entry, const uintptr_t *arguments, bool succeeded);
+
+unsigned place_of_pool(const void *properties); /* a CUmemPoolProps that the driver accepted */

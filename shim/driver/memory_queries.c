@@ -64,6 +64,11 @@ int64_t query_pool_reserved(uintptr_t pool) {
     return result ? -1 : bytes;
 }
 
+uintptr_t query_default_pool(int ordinal) {
+    uintptr_t pool;
+    return DRIVER_AS(ENTRY_cuDeviceGetDefaultMemPool, uintptr_t *, int)(&pool, ordinal) ? 0 : pool;
+}
+
 bool query_stream_is_capturing(uintptr_t stream) {
     int status;
     return !DRIVER_AS(ENTRY_cuStreamIsCapturing, uintptr_t, int *)(stream, &status) &&

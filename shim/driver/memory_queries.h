@@ -15,4 +15,5 @@ bool query_free_memory(int64_t *available, int64_t *total);
 /* The pool that an allocation came from, or 0, and the place of its memory. */
 uintptr_t query_pool_of(uintptr_t address, unsigned *place);
 int64_t query_pool_reserved(uintptr_t pool); /* or negative */
+uintptr_t query_default_pool(int ordinal);   /* or 0; not while a capture is open */
 bool query_stream_is_capturing(uintptr_t stream);

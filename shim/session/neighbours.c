@@ -1,6 +1,8 @@
 #include "shim/session/neighbours.h"
 
+#include "lib/common/markers.h"
 #include "lib/common/origin.h"
+#include "lib/common/text.h"
 #include "shim/host/guard.h"
 #include "shim/host/settings.h"
 #include "shim/session/log_file.h"
@@ -13,7 +15,9 @@
 #include <unistd.h>
 
 enum {
-    READ_TRIES = 64
+    READ_TRIES = 64,
+    HEADER_START = 512, /* of a log: enough for its run's name */
+    OPEN_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC
 };
 
 /* Not mapped, since another process's file may shrink. Two equal reads are not torn. */
@@ -52,8 +56,24 @@ static void add(struct shortage *shortage, const struct neighbour *who) {
         shortage->neighbours[at] = *who;
 }
 
-static void look_at(int descriptor, const char *boot_id, const unsigned char *uuid,
-                    struct shortage *shortage) {
+/* By the header of the log beside that status file. False if it cannot be told. */
+static bool is_of_another_run(int folder, const char *name) {
+    char buffer[HEADER_START], header[HEADER_START] = "";
+    struct text text = text_in(buffer, sizeof buffer);
+    text_format(&text, "%.*s" LOG_SUFFIX, (int)(strlen(name) - strlen(STATUS_SUFFIX)), name);
+    int descriptor = openat(folder, buffer, OPEN_FLAGS);
+    if (descriptor < 0)
+        return false;
+    bool got = pread(descriptor, header, sizeof header - 1, 0) > 0;
+    close(descriptor);
+    text = text_in(buffer, sizeof buffer);
+    text_add(&text, "\"run\":");
+    text_add_json(&text, settings.run);
+    return got && strstr(header, ",\"host\":") && !strstr(header, buffer);
+}
+
+static void look_at(int descriptor, int folder, const char *name, const char *boot_id,
+                    const unsigned char *uuid, struct shortage *shortage) {
     struct status_header header;
     if (pread(descriptor, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.magic, STATUS_MAGIC, sizeof header.magic) != 0 ||
@@ -65,7 +85,10 @@ static void look_at(int descriptor, const char *boot_id, const unsigned char *uu
         if (!header.places[i] || !read_place(descriptor, header.places[i], &place) ||
             memcmp(place.uuid, uuid, UUID_SIZE) != 0 || place.bytes <= 0 || place.bytes >> 56)
             continue;
-        struct neighbour who = {.bytes = place.bytes, .pid = header.pid, .rank = header.rank};
+        struct neighbour who = {.bytes = place.bytes,
+                                .pid = header.pid,
+                                .rank = header.rank,
+                                .other_run = is_of_another_run(folder, name)};
         name_largest(descriptor, &place, &who);
         add(shortage, &who);
     }
@@ -95,10 +118,10 @@ void neighbours_find(const unsigned char uuid[UUID_SIZE], struct shortage *short
             const char *name = names + at + offsetof(struct dirent64, d_name);
             if (!is_status_file(name) || !strcmp(name, path_base(own)))
                 continue;
-            int descriptor = openat(folder, name, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+            int descriptor = openat(folder, name, OPEN_FLAGS);
             if (descriptor < 0)
                 continue;
-            look_at(descriptor, boot_id, uuid, shortage);
+            look_at(descriptor, folder, name, boot_id, uuid, shortage);
             close(descriptor);
         }
     }

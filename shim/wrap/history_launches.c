@@ -114,7 +114,7 @@ begin(struct history_ticket *ticket, struct launches *launches, struct thread *t
         return;
     if (!LIKELY(!RELAXED_LOAD(model.dead_allocations)) && launch->is_kernel)
         launch_look_for_dead_pointer(launches, record, launch);
-    ticket->stamp = launch_begin(thread, record, launch);
+    ticket->stamp = launch_begin(launches, thread, record, launch);
     ticket->record = record;
 }
 

@@ -9,6 +9,7 @@
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
 #include "shim/wrap/pools.h"
+#include "shim/wrap/shortage.h"
 #include "shim/wrap/wrap.h"
 
 void memory_before(struct wrapped_call *wrapped) {
@@ -16,6 +17,8 @@ void memory_before(struct wrapped_call *wrapped) {
     wrapped->memo[1] = wrapped->entry == ENTRY_cuMemPoolDestroy
                            ? (uintptr_t)pools_before_destroy(wrapped->arguments[0])
                            : 0;
+    if (wrapped->entry == ENTRY_cuMemPoolDestroy)
+        shortage_note_pool(wrapped->arguments[0], NULL);
 }
 
 /* Other processes know the GPU by its UUID. */
@@ -120,6 +123,9 @@ void memory_after(struct wrapped_call *wrapped) {
     struct demand demand = demand_of(entry, wrapped->arguments, true);
     if (demand.size)
         allocated(wrapped, demand);
+    else if (entry == ENTRY_cuMemPoolCreate)
+        shortage_note_pool(*(const uintptr_t *)wrapped->arguments[0],
+                           (const void *)wrapped->arguments[1]);
     else if (entry == ENTRY_cuMemPoolTrimTo)
         pools_may_have_shrunk(true);
     else if (entry == ENTRY_cuDeviceSetMemPool || entry == ENTRY_cuMemSetMemPool)

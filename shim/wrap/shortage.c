@@ -1,6 +1,8 @@
 #include "shim/wrap/shortage.h"
 
+#include "lib/model/captures.h"
 #include "lib/model/contexts.h"
+#include "lib/model/pools.h"
 #include "lib/model/resources.h"
 #include "lib/model/shadow_stack.h"
 #include "shim/driver/demands.h"
@@ -8,20 +10,59 @@
 #include "shim/host/clock.h"
 #include "shim/host/guard.h"
 #include "shim/session/neighbours.h"
+#include "shim/wrap/pool_calls.h"
 
 enum {
-    NEIGHBOURS_KEEP_FOR = 20 * 1000 * 1000 /* nanoseconds: a program may retry in a tight loop */
+    NEIGHBOURS_KEEP_FOR = 20 * 1000 * 1000, /* nanoseconds: a program may retry in a tight loop */
+    CREATED_POOLS = 64
 };
+
+/* The model knows a pool only from its first allocation, which may be the one that fails. */
+static struct created_pool {
+    uintptr_t handle;
+    int place;
+} created_pools[CREATED_POOLS];
+
+static struct created_pool *created_pool(uintptr_t handle) {
+    for (unsigned i = 0; i < CREATED_POOLS; i++)
+        if (created_pools[i].handle == handle)
+            return &created_pools[i];
+    return NULL;
+}
+
+void shortage_note_pool(uintptr_t handle, const void *properties) {
+    lock();
+    struct created_pool *slot = created_pool(handle);
+    if (slot && !properties)
+        slot->handle = 0;
+    else if (properties && (slot || (slot = created_pool(0))))
+        *slot = (struct created_pool){handle, (int)place_of_pool(properties)};
+    unlock();
+}
 
 /* The GPU of the stream or context that the call names, or else of the current one. */
 static int gpu_of(struct thread *thread, uintptr_t target) {
     lock();
     const struct resource *stream = target ? resource_find(&model, target) : NULL;
-    const struct context *context = stream ? context_by_id(&model, stream->context)
-                                           : context_of_slot(&model, thread_top(thread));
+    const struct context *context = stream   ? context_by_id(&model, stream->context)
+                                    : target ? context_by_handle(&model, target)
+                                             : context_of_slot(&model, thread_top(thread));
+    if (target && !context)
+        context = context_by_green_handle(&model, target);
     int ordinal = context ? context->device : UNKNOWN;
     unlock();
     return ordinal;
+}
+
+/* A pool need not be on its stream's GPU. */
+static int place_of_named_pool(uintptr_t handle, int gpu_of_stream) {
+    lock();
+    const struct pool *pool = pool_find(&model, handle);
+    const struct created_pool *created = handle ? created_pool(handle) : NULL;
+    int place = pool ? (int)pool->place : created ? created->place : UNKNOWN;
+    unlock();
+    bool may_ask = place == UNKNOWN && gpu_of_stream != UNKNOWN && !captures_any_open(&model);
+    return may_ask && query_default_pool(gpu_of_stream) == handle ? gpu_of_stream : place;
 }
 
 void shortage_measure(struct thread *thread, const struct failure *failure) {
@@ -29,10 +70,13 @@ void shortage_measure(struct thread *thread, const struct failure *failure) {
     struct demand demand = {0};
     int place = thread->contexts.opening_device;
     if (failure->arguments) {
-        demand = demand_of((enum entry)(failure->call - entries), failure->arguments, false);
+        enum entry entry = (enum entry)(failure->call - entries);
+        demand = demand_of(entry, failure->arguments, false);
         place = demand.kind && demand.place != PLACE_OF_CONTEXT
                     ? (int)demand.place
                     : gpu_of(thread, failure->inputs.target);
+        if (names_pool(entry))
+            place = place_of_named_pool(failure->arguments[2], place);
     }
     int64_t now = clock_now();
     bool fresh = shortage->neighbours_seen_at && place == shortage->place &&

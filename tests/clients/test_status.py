@@ -31,10 +31,11 @@ class StatusCase(Case):
     def start(self, *steps, rank=None, preload="", launcher=False, **variables):
         """Returns the job once it is ready; `job_pid` is its own, under a launcher too."""
         command = [sys.executable, JOB, *steps]
-        variables.update(CTXSAN_DIR=str(self.logs), CTXSAN_RUN="job")
+        variables = {"CTXSAN_RUN": "job", **variables}
         if launcher:
-            command = [CTXSAN, "run", "--", *command]
+            command = [CTXSAN, "run", "--dir", self.logs, "--", *command]
         else:
+            variables["CTXSAN_DIR"] = str(self.logs)
             variables["LD_PRELOAD"] = f"{BUILD}/lib/libctxsan.so {preload}"
         if rank is not None:
             variables.update(RANK=str(rank), LOCAL_RANK="0")
@@ -153,6 +154,17 @@ class StatusOfMemory(StatusCase):
         self.assertEqual(others, [(0, 3000 * MIB)])
         self.assertRegex(self.execute(CTXSAN, "report", self.logs), r"rank 0 \(pid \d+\) holds 2.9 GiB")
 
+    def test_out_of_memory_tells_another_runs_rank_apart(self):
+        self.start("hog", "idle", rank=1, CTXSAN_RUN="job2")
+        self.start("hold", "idle", rank=1)
+        self.start("pause", "starve_default_pool", rank=0).communicate("\n")
+        report = json.loads(self.execute(CTXSAN, "report", "--format=json", self.logs))
+        (note,) = [f for f in report["findings"] if f["check"] == "out-of-memory"]
+        self.assertEqual([p["other_run"] for p in note["memory"]["other_processes"]], [True, False])
+        text = self.execute(CTXSAN, "report", "--notes", self.logs)
+        self.assertRegex(text, r"rank 1 \(pid \d+\) of another run holds 2.9 GiB")
+        self.assertRegex(text, r"rank 1 \(pid \d+\) holds 400 MiB")
+
     def test_a_killed_process_leaves_its_memory(self):
         self.end(self.start("hold", "idle"))
         (gpu,) = self.report(0)["processes"][0]["memory"]
@@ -167,6 +179,25 @@ class StatusOfWaits(StatusCase):
         text = self.text()
         self.assertRegex(text, r"is in cuStreamSynchronize for \d")
         self.assertRegex(text, rf"busy, from \S*job.py:{line_of(JOB, 'launch')} \(wait\)")
+
+    def test_an_event_stands_for_what_came_before_its_record(self):
+        self.start("wait_for_event")
+        (launch,) = self.sole_wait(self.until_waiting()["processes"][0])["launches"]
+        self.assert_at(launch, "recorded")
+        self.assertIsNone(launch["count"])
+
+    def test_a_stream_that_waits_for_other_streams(self):
+        self.start("wait_through_streams")
+        own, other = self.sole_wait(self.until_waiting()["processes"][0])["launches"]
+        self.assert_at(own, "behind")
+        self.assert_at(other, "recorded")
+
+    def test_a_kill_that_nobody_saw_is_in_the_closing_line(self):
+        job = self.start("wait")
+        self.until_waiting()
+        self.end(job)
+        closing = self.execute(CTXSAN, "report", self.logs).splitlines()[-1]
+        self.assertRegex(closing, r"^ctxsan: how the program ended is not known; it was waiting in cuStreamSync")
 
     def test_each_threads_context(self):
         job = self.start("threads", "idle")
@@ -244,10 +275,22 @@ class StatusCommand(StatusCase):
     def test_by_process_id(self):
         job = self.start("hold", "idle", launcher=True)
         self.assertIn("400 MiB", self.text(job.job_pid))
-        self.text(os.getpid(), status=2)
+        self.start("hog", "idle", CTXSAN_RUN="later")
+        self.assertEqual(json.loads(self.text("--format=json", job.pid))["run"], "job")
+        with subprocess.Popen(["cat"], stdin=subprocess.PIPE, env=self.environment) as stranger:
+            self.text(stranger.pid, status=2)
         self.assertIn("has no log", self.stderr)
         self.text(2**22 + 1, status=2)
         self.assertIn("no such process or folder", self.stderr)
+
+    def test_a_launcher_whose_program_has_not_called_cuda(self):
+        self.start("hold", "idle")
+        command = [CTXSAN, "run", "--dir", self.logs, "--", "sh", "-c", "echo; read line"]
+        pipes = dict(stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL)
+        with subprocess.Popen(command, env=self.environment, **pipes) as launcher:
+            launcher.stdout.readline()
+            self.text(launcher.pid, status=2)
+            self.assertIn("no log is of the run", self.stderr)
 
     def test_an_empty_folder(self):
         self.text(self.folder, status=3)

@@ -125,3 +125,25 @@ Test(memory, a_context_that_finds_no_room_names_the_holder, .init = needs_stand_
     EXPECT(run, strstr(text_of(finding_of(run, "out-of-memory"), "message"),
                        "cuCtxCreate ran out of memory on GPU 0, where 16 MiB of"));
 }
+
+static struct run *fill_another_gpu(const char *command) {
+    return expect_unchanged(
+        RUN(command, .env = {"SIM_CUDA_DEVICES=2", "SIM_CUDA_MEMORY_MIB=1600"}));
+}
+
+Test(memory, the_full_gpu_need_not_be_the_current_one, .init = needs_stand_in) {
+    static const char *const commands[] = {"cases fill_another_gpu 0", "cases fill_another_gpu 1",
+                                           "cases fill_another_gpu 2", "cases fill_another_gpu 3"};
+    for (size_t i = 0; i < sizeof commands / sizeof *commands; i++) {
+        struct run *run = fill_another_gpu(commands[i]);
+        expect_findings(run, "note out-of-memory x1 @on_gpu_1");
+        EXPECT(run, strstr(text_of(finding_of(run, "out-of-memory"), "message"),
+                           "on GPU 1; cases holds"));
+    }
+}
+
+Test(memory, a_pool_of_unknown_place_is_not_put_on_the_current_gpu, .init = needs_stand_in) {
+    struct run *run = fill_another_gpu("cases fill_another_gpu 4");
+    EXPECT(run, strstr(text_of(finding_of(run, "out-of-memory"), "message"),
+                       "900 MiB; ctxsan cannot tell on which GPU"));
+}

@@ -95,10 +95,17 @@ Test(ci, a_bad_baseline_is_named) {
                   "b.json: baseline version 2 is from a newer ctxsan");
 }
 
+Test(ci, compressed_suppressions_are_called_so) {
+    expect_output("echo '*:main' | gzip >rules; ctxsan report --suppressions rules \"$LOG\"", 2,
+                  "rules: cannot read suppressions: it is compressed with gzip");
+    expect_absent("UTF-8");
+}
+
 Test(ci, a_baseline_that_is_not_json_says_why) {
     static const char *const cases[][2] = {
         {"sed '40i <<<<<<< HEAD'", "line 40 is not valid JSON"},
         {"iconv -t UTF-16", "not UTF-16"},
+        {"gzip", "compressed with gzip"},
         {"head -c 0", "it is empty"},
         {"jq .findings", "not a JSON object"},
     };

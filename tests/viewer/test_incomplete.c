@@ -30,6 +30,21 @@ Test(incomplete, without_the_run_command) {
     expect_output("ctxsan report --list-runs", 0, "(it could not log)");
 }
 
+Test(incomplete, a_log_that_cannot_be_read) {
+    given("ctxsan run" AFTER_A_CLEAN_ONE("./hindered") "; gzip -k ctxsan-reports/*.jsonl");
+    expect_output("ctxsan report", 0, "in 2 processes");
+    expect_output("set -- ctxsan-reports/*.jsonl; rm $1; ctxsan report", 3,
+                  "1 log could not be read");
+    expect_exactly("query .coverage.unread", "1");
+    expect_output("ctxsan report --allow-incomplete", 0, "1 log could not be read");
+    expect_output("rm ctxsan-reports/*.jsonl; ctxsan report --allow-incomplete", 3,
+                  "ctxsan: 2 logs could not be read");
+    expect_absent("no process called CUDA");
+    expect_output("ctxsan run ./hindered", 0, "0 errors");
+    expect_output("rm ctxsan-reports/*.gz; : >ctxsan-reports/ctxsan-a-1.jsonl; ctxsan report", 3,
+                  "1 log could not be read");
+}
+
 Test(incomplete, a_finding_or_the_programs_status_comes_first) {
     expect_output("ctxsan run" AFTER_A_CLEAN_ONE("./hindered fault; ./hindered descriptors"), 1,
                   "1 error", "could not log");

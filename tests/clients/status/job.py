@@ -30,10 +30,10 @@ def mebibytes(count):
     return ctypes.byref(address), ctypes.c_size_t(count * MIB)
 
 
-def launching(name, value):
+def launching(name, value, on=None):
     kernel = made(cuda.cuModuleGetFunction, module, name)
     word = ctypes.pointer(ctypes.c_uint64(value))
-    return kernel, 1, 1, 1, 1, 1, 1, 0, stream, ctypes.pointer(word), None
+    return kernel, 1, 1, 1, 1, 1, 1, 0, on or stream, ctypes.pointer(word), None
 
 
 def hold():
@@ -79,6 +79,41 @@ def wait_elsewhere():
     cuda.cuLaunchKernel(*launching(b"busy", HOUR))
     ready()
     cuda.cuCtxSynchronize()  # line: elsewhere
+
+
+def record_between_launches():
+    """The event stands for the first of two launches of busy, and for none of look_up."""
+    event = made(cuda.cuEventCreate, 0)
+    for round in range(2):
+        cuda.cuLaunchKernel(*launching(b"busy", HOUR))  # line: recorded
+        if not round:
+            cuda.cuEventRecord(event, stream)
+        cuda.cuLaunchKernel(*launching(b"look_up", 1))
+    return event
+
+
+def wait_for_event():
+    event = record_between_launches()
+    ready()
+    cuda.cuEventSynchronize(event)
+
+
+def wait_through_streams():
+    event = record_between_launches()
+    for _ in range(2):
+        side = made(cuda.cuStreamCreate, 1)
+        cuda.cuStreamWaitEvent(side, event, 0)
+        cuda.cuEventRecord(event, side)
+    cuda.cuLaunchKernel(*launching(b"look_up", 1, side))  # line: behind
+    cuda.cuEventRecord(event, side)
+    cuda.cuStreamWaitEvent(stream, event, 0)
+    ready()
+    cuda.cuStreamSynchronize(side)
+
+
+def starve_default_pool():
+    pool = made(cuda.cuDeviceGetDefaultMemPool, 0)
+    cuda.cuMemAllocFromPoolAsync(*mebibytes(100_000), pool, stream)
 
 
 def launch_only():

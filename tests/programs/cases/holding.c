@@ -2,6 +2,7 @@
 #include "tests/programs/common/kernels.h"
 
 #include <pthread.h>
+#include <string.h>
 #include <unistd.h>
 
 PROGRAM(hold_every_kind) {
@@ -208,4 +209,34 @@ PROGRAM(stuck_rank) {
     fflush(stdout);
     MUST(cuStreamSynchronize(stream));
     sleep(60);
+}
+
+static CUresult take_from_gpu_1(const char *way, CUmemoryPool pool, size_t size) {
+    CUmemGenericAllocationHandle handle;
+    const CUmemAllocationProp where = {.type = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                       .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1}};
+    if (!strcmp(way, "stream"))
+        return cuMemAllocAsync(&mem, size, stream);
+    return pool ? cuMemAllocFromPoolAsync(&mem, size, pool, NULL)
+                : cuMemCreate(&handle, size, &where, 0);
+}
+
+/* GPU 0 is current and GPU 1 is full. The argument says how the call names GPU 1. */
+PROGRAM(fill_another_gpu) {
+    static const char *const ways[] = {"pool", "used pool", "stream", "location", "default pool"};
+    const char *way = ways[number_argument(0)];
+    const CUmemPoolProps where = {.allocType = CU_MEM_ALLOCATION_TYPE_PINNED,
+                                  .location = {.type = CU_MEM_LOCATION_TYPE_DEVICE, .id = 1}};
+    CUmemoryPool pool = NULL;
+    bind_primary(1);
+    MUST(cuStreamCreate(&stream, 0));
+    MUST(cuMemAlloc(&buffer, 900 * MIB)); /* @on_gpu_1 */
+    bind_primary(0);
+    if (!strcmp(way, "default pool"))
+        MUST(cuDeviceGetDefaultMemPool(&pool, 1));
+    else if (strstr(way, "pool"))
+        MUST(cuMemPoolCreate(&pool, &where));
+    if (!strcmp(way, "used pool"))
+        MUST(take_from_gpu_1(way, pool, MIB));
+    SHOW(take_from_gpu_1(way, pool, 900 * MIB));
 }

@@ -51,6 +51,13 @@ class Page(unittest.TestCase):
         self.assert_in_sight("h1", "1 error")
         self.assert_in_sight(".cause .here", "cuCtxCreate(&context, NULL, 0, 0); /* leak */")
 
+    def test_a_context_whose_end_was_not_seen_may_have_lived_on(self):
+        self.show(
+            'build app "$PROGRAMS/healthy.c"; ctxsan run sh -c "./app; ./app"; set -- ctxsan-reports/*.jsonl; '
+            "sed -i '/\"type\":\"context\"/q' $1 $2; ctxsan report -o page.html"
+        )
+        self.assertEqual(self.page.evaluate("[live.peak, liveAtMost.peak]"), [1, 2])
+
     def test_one_click_leads_to_a_jobs_stray_context(self):
         self.show(JOB)
         self.page.click(".item.warning")

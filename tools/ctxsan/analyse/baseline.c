@@ -34,6 +34,10 @@ static const cJSON *read_report(const char *path) {
         complain("%s: cannot read the baseline: %s", path, strerror(errno));
         return NULL;
     }
+    if (why_packed(text, size)) {
+        complain("%s: not a baseline: %s", path, why_packed(text, size));
+        return NULL;
+    }
     bool too_deep = json_is_too_deep(text, size);
     const cJSON *old = too_deep ? NULL : json_parse(text, size);
     int version = field_int(old, "version");

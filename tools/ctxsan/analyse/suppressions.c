@@ -28,6 +28,8 @@ bool suppressions_load(struct report *report, const char *path) {
                         errno == EFBIG ? pool_format("the file is larger than %d MiB",
                                                      MAX_SUPPRESSIONS_SIZE >> 20)
                                        : strerror(errno));
+    if (why_packed(text, size))
+        return complain("%s: cannot read suppressions: %s", path, why_packed(text, size));
     struct suppression_reader reader;
     suppression_reader_init(&reader, text, size);
     struct suppression read;

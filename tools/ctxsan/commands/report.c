@@ -30,7 +30,7 @@ int command_report(int count, char **arguments) {
     if (request.follow)
         return follow(&request);
     struct report *report = report_load(&request);
-    if (report && !report->processes.count && !report->coverage.unlogged)
+    if (report && !report->processes.count && !coverage_lacks_logs(&report->coverage))
         complain("found no log in %s", logs_place(&request));
     return report ? report_write(report, stdout) : STATUS_BAD_INPUT;
 }

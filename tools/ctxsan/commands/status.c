@@ -9,6 +9,7 @@
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/status.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
@@ -17,8 +18,16 @@
 
 enum {
     WATCH_SECONDS = 2,
-    MOST_PROC_BYTES = 64 << 20
+    MOST_PROC_BYTES = 64 << 20,
+    MOST_GENERATIONS = 64
 };
+
+/* What a process ID stands for. It outlives the pool. */
+static struct {
+    char place[PATH_MAX];
+    char log[PATH_MAX]; /* of a descendant, whose run is the one that is meant; or empty */
+    char run[MAX_RUN_NAME + 1];
+} meant;
 
 static char *read_proc(const char *pid, const char *name, size_t *size) {
     return read_all(open(pool_format("/proc/%s/%s", pid, name), O_RDONLY | O_CLOEXEC),
@@ -35,20 +44,66 @@ static char *mapped_log(const char *pid, char *maps) {
     return NULL;
 }
 
-/* A process that has not called CUDA may be the launcher of those that have. */
-static char *inherited_folder(const char *pid) {
+static const char *inherited(const char *pid, enum option_id option) {
     size_t size;
     const char *variables = read_proc(pid, "environ", &size);
-    const char *prefix = pool_format("%s=", option_table[OPTION_DIR].variable);
+    const char *prefix = pool_format("%s=", option_table[option].variable);
     for (const char *each = variables; each && each < variables + size; each += strlen(each) + 1)
         if (starts_with(each, prefix))
-            return path_join(pool_format("/proc/%s/cwd", pid), each + strlen(prefix));
+            return each + strlen(prefix);
     return NULL;
 }
 
-/* Puts the place of a process's logs where its ID was. The result outlives the pool. */
-static bool resolve_pid(char **operand) {
-    const char *pid = *operand;
+/* A process that has not called CUDA may be the launcher of those that have. */
+static char *inherited_folder(const char *pid) {
+    const char *folder = inherited(pid, OPTION_DIR);
+    return folder ? path_join(pool_format("/proc/%s/cwd", pid), folder) : NULL;
+}
+
+static bool descends_from(const char *pid, const char *ancestor) {
+    for (unsigned i = 0; i < MOST_GENERATIONS; i++) {
+        size_t size;
+        const char *stat = read_proc(pid, "stat", &size);
+        const char *rest = stat ? strrchr(stat, ')') : NULL;
+        if (!rest || strlen(rest) <= strlen(") S "))
+            return false;
+        pid = pool_format("%ld", strtol(rest + strlen(") S "), NULL, 10));
+        if (!strcmp(pid, ancestor))
+            return true;
+    }
+    return false;
+}
+
+/* `ctxsan run` and pytest set the folder only for their children. One with a log is surest. */
+static const char *descendants_folder(struct request *request, const char *ancestor) {
+    const char *log = NULL, *folder = NULL, *run = NULL;
+    DIR *all = opendir("/proc");
+    for (const struct dirent *entry; all && !log && (entry = readdir(all));) {
+        const char *pid = entry->d_name;
+        size_t size;
+        if (pid[strspn(pid, "0123456789")] || !descends_from(pid, ancestor))
+            continue;
+        log = mapped_log(pid, read_proc(pid, "maps", &size));
+        if (!folder && (folder = inherited_folder(pid)))
+            run = inherited(pid, OPTION_RUN);
+    }
+    if (all)
+        closedir(all);
+    if (log) {
+        snprintf(meant.log, sizeof meant.log, "%s", log);
+        return pool_format("%.*s", (int)(path_base(log) - log), log);
+    }
+    /* A launcher's job ID outranks a name that the shim made up. */
+    if (run && *run && !request->run && !starts_with(run, "auto-")) {
+        snprintf(meant.run, sizeof meant.run, "%s", run);
+        request->run = meant.run;
+    }
+    return folder;
+}
+
+/* Puts the place of a process's logs where its ID was. */
+static bool resolve_pid(struct request *request) {
+    const char *pid = request->operands[0];
     if (!*pid || pid[strspn(pid, "0123456789")] || !access(pid, F_OK))
         return true;
     size_t size;
@@ -58,12 +113,11 @@ static bool resolve_pid(char **operand) {
                         errno == ENOENT ? "no such process or folder"
                                         : "that process is not yours to look into");
     const char *place = mapped_log(pid, maps);
-    if (!place && !(place = inherited_folder(pid)))
-        return complain("process %s has no log: it has not called CUDA, or was not started under "
-                        "ctxsan. For a launcher, name the folder of its logs",
+    if (!place && !(place = descendants_folder(request, pid)) && !(place = inherited_folder(pid)))
+        return complain("process %s has no log, nor has any that it started: they have not called "
+                        "CUDA, or were not started under ctxsan",
                         pid);
-    static char path[PATH_MAX];
-    snprintf(*operand = path, sizeof path, "%s", place);
+    snprintf(request->operands[0] = meant.place, sizeof meant.place, "%s", place);
     return true;
 }
 
@@ -79,20 +133,20 @@ static bool runs_here(const struct process *process) {
 /* A short run that came and went must not hide a long one that goes on. One on this host is sure
  * to be running, so it comes first. */
 static bool choose_run(struct request *request) {
-    static char chosen[MAX_RUN_NAME + 1];
     struct log_list logs = {0};
     if (!logs_find(request, &logs))
         return false;
     for (size_t i = logs.count; i--;) {
         const struct process *process = logs.items[i].process;
         if (logs.items[i].unlogged || (request->run && !strcmp(process->run, request->run)) ||
-            strlen(process->run) >= sizeof chosen || !runs_here(process))
+            strlen(process->run) >= sizeof meant.run || !runs_here(process) ||
+            (*meant.log && !is_same_file(process->path, meant.log)))
             continue;
         if (request->run) {
             complain("run %s is going on too; --run chooses", process->run);
             break;
         }
-        request->run = memcpy(chosen, process->run, strlen(process->run) + 1);
+        request->run = memcpy(meant.run, process->run, strlen(process->run) + 1);
     }
     return true;
 }
@@ -157,7 +211,7 @@ int command_status(int count, char **arguments) {
         complain("status takes one folder or process ID");
         return STATUS_BAD_INPUT;
     }
-    if (request.operands[0] && !resolve_pid(&request.operands[0]))
+    if (request.operands[0] && !resolve_pid(&request))
         return STATUS_BAD_INPUT;
     int status = look(&request);
     if (!request.watch || status != STATUS_CLEAN)

@@ -46,6 +46,7 @@ static void write_context(struct json *json, struct report *report, const struct
     json_number(json, "from", context_start(context));
     json_number(json, "to", context_finish(process, context));
     json_text(json, "state", describe_state(process, context));
+    json_flag(json, "end_unseen", !context->end && process->ending == ENDING_UNKNOWN);
     json_number(json, "cost", context_cost(context));
     json_number(json, "memory", context_memory(context));
     json_text(json, "opened",

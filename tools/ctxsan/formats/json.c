@@ -74,6 +74,7 @@ void json_report_members(struct json *json, struct report *report) {
     write_summary(json, report);
     json_open_line(json, "coverage", '{');
     json_number(json, "unlogged", (int64_t)report->coverage.unlogged);
+    json_number(json, "unread", (int64_t)report->coverage.unread);
     json_number(json, "lossy", (int64_t)report->coverage.lossy);
     json_number(json, "missing_ranks", (int64_t)report->coverage.missing_ranks);
     json_close(json, '}');

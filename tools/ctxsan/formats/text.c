@@ -150,7 +150,7 @@ void text_verdict(const struct printer *out, const struct report *report) {
 
 static void print_hint(const struct printer *out, const struct report *report) {
     const struct finding *finding = first_shown(report);
-    if (!report->processes.count && !report->coverage.unlogged)
+    if (!report->processes.count && !coverage_lacks_logs(&report->coverage))
         print_line(out, STYLE_PLAIN,
                    "If the program does use CUDA, `ctxsan doctor` may say why nothing was seen.");
     else if (finding && !is_told_in_full(report, finding))

@@ -59,7 +59,9 @@ static void print_awaited(const struct printer *out, struct report *report,
                           : "not yet known to have finished, newest first:");
     for (size_t i = 0; i < count; i++) {
         const struct awaited_launch *launch = &state->awaited.items[i];
-        if (i >= MAX_LAUNCHES && !is_collective(launch) && !report->request->full_stacks)
+        bool same_stream = i && launch->stream == launch[-1].stream;
+        if (i >= MAX_LAUNCHES && same_stream && !is_collective(launch) &&
+            !report->request->full_stacks)
             continue;
         print_launch(out, report, state, launch);
         shown++;

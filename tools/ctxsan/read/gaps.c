@@ -78,6 +78,9 @@ void coverage_measure(struct report *report) {
                        pool_format("%s could not log (%s)",
                                    describe_count(coverage->unlogged, "process", "processes"),
                                    coverage->unlogged_reason));
+    if (coverage->unread)
+        add_to_summary(coverage, pool_format("%s could not be read",
+                                             describe_count(coverage->unread, "log", "logs")));
     for (size_t i = 0; i < report->processes.count; i++) {
         const struct process *process = report->processes.items[i];
         coverage->lossy += process->lost_records;

@@ -20,6 +20,7 @@ struct log {
 struct log_list {
     struct log *items;
     size_t count;
+    size_t unread; /* logs in a folder that were passed over, of whatever run */
 };
 
 enum log_opening {

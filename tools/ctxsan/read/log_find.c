@@ -55,6 +55,12 @@ static bool is_beside_a_log(const char *path) {
     return false;
 }
 
+/* A compressed log that has been unpacked beside itself hides nothing. */
+static bool is_packed_log(const char *path) {
+    return !ends_with(path, LOG_SUFFIX) && !ends_with(path, UNLOGGED_SUFFIX) &&
+           access(pool_format("%.*s", (int)(strrchr(path, '.') - path), path), F_OK);
+}
+
 static bool add_log(struct search *search, const char *path, const struct stat *status,
                     bool named) {
     const uint64_t identity[] = {status->st_dev, status->st_ino};
@@ -81,6 +87,9 @@ static bool add_log(struct search *search, const char *path, const struct stat *
                 (opening == LOG_REFUSED || starts_with(path_base(path), "ctxsan-"));
     if (named || (ours && opening != LOG_EMPTY))
         return complain("%s", problem);
+    /* One that is empty may be about to get its header, while a run is going on. */
+    if (!search->request->since && (ours ? !search->request->follow : is_packed_log(path)))
+        search->logs->unread++;
     if (!search->request->follow)
         complain("skipped %s", problem);
     return true;
@@ -228,7 +237,13 @@ bool logs_choose(struct report *report, struct log_list *logs) {
         else if (logs->items[i].lines.fd >= 0)
             lines_close(&logs->items[i].lines);
     }
-    if (found && !logs->count && !report->coverage.unlogged && !request->since && !request->follow)
+    if (request->pid == UNKNOWN || !logs->count)
+        report->coverage.unread = logs->unread;
+    if (report->coverage.unread)
+        report_caveat(report, NULL, "%s in %s could not be read, and may be of this run",
+                      describe_count(logs->unread, "log", "logs"), logs_place(request));
+    if (found && !logs->count && !coverage_lacks_logs(&report->coverage) && !request->since &&
+        !request->follow)
         return complain("no log is of the run, rank or process asked for; try --list-runs");
     if (logs->count) {
         report->start = logs->items[0].process->start;

@@ -94,27 +94,12 @@ static bool is_cut_header(const struct lines *lines) {
 }
 
 static const char *why_foreign(const struct lines *lines) {
-#define SIGNATURE(offset, bytes, why) \
-    { offset, sizeof(bytes) - 1, bytes, why }
-    static const struct {
-        size_t offset, length;
-        const char *bytes, *why;
-    } signatures[] = {
-        SIGNATURE(0, "\x1f\x8b", "it is compressed with gzip; unpack it with gunzip"),
-        SIGNATURE(0, "\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it with unzstd"),
-        SIGNATURE(0, "\3757zXZ", "it is compressed with xz; unpack it with unxz"),
-        SIGNATURE(0, "BZh", "it is compressed with bzip2; unpack it with bunzip2"),
-        SIGNATURE(0, "\x04\x22\x4d\x18", "it is compressed with lz4; unpack it with unlz4"),
-        SIGNATURE(0, "PK\3\4", "it is a zip archive; unpack it with unzip"),
-        SIGNATURE(257, "ustar", "it is a tar archive; unpack it with tar"),
-        SIGNATURE(0, "\xff\xfe\0\0", "it is UTF-32, and a log is UTF-8"),
-        SIGNATURE(0, "\0\0\xfe\xff", "it is UTF-32, and a log is UTF-8"),
-    };
-#undef SIGNATURE
-    for (size_t i = 0; i < COUNT_OF(signatures); i++)
-        if (lines->length >= signatures[i].offset + signatures[i].length &&
-            !memcmp(lines->text + signatures[i].offset, signatures[i].bytes, signatures[i].length))
-            return signatures[i].why;
+    const char *packed = why_packed(lines->text, lines->length);
+    if (packed)
+        return packed;
+    if (lines->length >= 4 &&
+        (!memcmp(lines->text, "\xff\xfe\0\0", 4) || !memcmp(lines->text, "\0\0\xfe\xff", 4)))
+        return "it is UTF-32, and a log is UTF-8";
     if (lines->length > 4 && memchr(lines->text, '{', 4) && memchr(lines->text, '\0', 4))
         return "it is UTF-16, and a log is UTF-8";
     if (strstr(lines->text, "}\r{"))

@@ -99,11 +99,12 @@ static void read_wait(struct reading *reading, const struct status_thread *block
         struct event event = event_of(reading, launch->call, launch->stack, launch->reused);
         event.call = event.call ? event.call : "an unknown call";
         ARRAY_ADD(state->awaited,
-                  (struct awaited_launch){.kernel = kernel ? readable_name(kernel) : NULL,
-                                          .event = event,
-                                          .tid = launch->tid,
-                                          .count = memory_amount((int64_t)launch->count),
-                                          .stream = launch->stream});
+                  (struct awaited_launch){
+                      .kernel = kernel ? readable_name(kernel) : NULL,
+                      .event = event,
+                      .tid = launch->tid,
+                      .count = launch->count ? memory_amount((int64_t)launch->count) : UNKNOWN,
+                      .stream = launch->stream});
     }
 }
 

@@ -20,15 +20,21 @@ struct setup {
 struct coverage {
     size_t unlogged;             /* processes that called CUDA and left no log */
     const char *unlogged_reason; /* the first one's */
+    size_t unread;               /* logs that are compressed, or cut short in their header */
     size_t lossy;                /* processes whose logs lack records or findings */
     size_t missing_ranks;        /* of the launcher's world size; they may never have called CUDA */
     /* For the closing line, as "1 process could not log; 2 of 8 ranks have no log". NULL if all
-     * three counts are 0. */
+     * the counts are 0. */
     const char *summary;
 };
 
+/* Whether some process called CUDA of which the report has nothing. */
+static inline bool coverage_lacks_logs(const struct coverage *coverage) {
+    return coverage->unlogged || coverage->unread;
+}
+
 /* Whether the status is 3, if nothing else fails the run. */
 static inline bool coverage_fails(const struct coverage *coverage, const struct request *request) {
-    return ((coverage->unlogged || coverage->lossy) && !request->allow_incomplete) ||
+    return ((coverage_lacks_logs(coverage) || coverage->lossy) && !request->allow_incomplete) ||
            (coverage->missing_ranks && request->require_all_ranks);
 }

@@ -12,7 +12,9 @@ static const char *join(const char *text, const char *more) {
 static const char *describe_totals(const struct report *report) {
     const struct request *request = report->request;
     if (!report->processes.count)
-        return report->coverage.unlogged ? NULL : "no process called CUDA, so nothing was checked";
+        return coverage_lacks_logs(&report->coverage)
+                   ? NULL
+                   : "no process called CUDA, so nothing was checked";
     const char *text =
         pool_format("%s, %s", describe_count(report->totals[SEVERITY_ERROR], "error", "errors"),
                     describe_count(report->totals[SEVERITY_WARNING], "warning", "warnings"));
@@ -142,7 +144,8 @@ static bool saw_no_failure(const struct report *report) {
         if (process->failures.count || process->lost_records || process->setup.log_version < 2)
             return false;
     }
-    return report->processes.count && !report->coverage.unlogged && !report->totals[SEVERITY_ERROR];
+    return report->processes.count && !coverage_lacks_logs(&report->coverage) &&
+           !report->totals[SEVERITY_ERROR];
 }
 
 /* A program may ignore a failure and end well. */
@@ -160,16 +163,15 @@ static const char *describe_survived(const struct report *report) {
 
 const char *describe_verdict(const struct report *report) {
     const char *ending = describe_run_ending(report), *totals = describe_totals(report);
-    if (!run_ended_badly(report) && !report->last_failures.count)
+    const char *waited = NULL;
+    for (size_t i = 0; i < report->processes.count && !waited; i++)
+        waited = report->processes.items[i]->waited;
+    ending = join(ending, waited);
+    /* A process that left no word but a wait was killed in it, which only `run` can overrule. */
+    if (!run_ended_badly(report) && !report->last_failures.count &&
+        (!waited || report->request->wait_status))
         return join(join(join(totals, describe_survived(report)), ending),
                     report->coverage.summary);
-    for (size_t i = 0; i < report->processes.count; i++) {
-        const struct process *process = report->processes.items[i];
-        if (process->waited) {
-            ending = join(ending, process->waited);
-            break;
-        }
-    }
     if (report->last_failures.count)
         ending = join(ending, tell_failure(report, report->last_failures.items[0]));
     else if (saw_no_failure(report))

@@ -40,6 +40,30 @@ char *read_all(int fd, size_t limit, size_t *size) {
     return text;
 }
 
+const char *why_packed(const char *bytes, size_t size) {
+#define SIGNATURE(offset, bytes, why) \
+    { offset, sizeof(bytes) - 1, bytes, why }
+    static const struct {
+        size_t offset, length;
+        const char *bytes, *why;
+    } signatures[] = {
+        SIGNATURE(0, "\x1f\x8b", "it is compressed with gzip; unpack it with gunzip"),
+        SIGNATURE(0, "\x28\xb5\x2f\xfd", "it is compressed with zstd; unpack it with unzstd"),
+        SIGNATURE(0, "\3757zXZ", "it is compressed with xz; unpack it with unxz"),
+        SIGNATURE(0, "BZh", "it is compressed with bzip2; unpack it with bunzip2"),
+        SIGNATURE(0, "\x04\x22\x4d\x18", "it is compressed with lz4; unpack it with unlz4"),
+        SIGNATURE(0, "PK\3\4", "it is a zip archive; unpack it with unzip"),
+        SIGNATURE(257, "ustar", "it is a tar archive; unpack it with tar"),
+    };
+#undef SIGNATURE
+    for (size_t i = 0; i < COUNT_OF(signatures); i++)
+        if (size >= signatures[i].offset + signatures[i].length &&
+            (!signatures[i].offset || memchr(bytes, '\0', signatures[i].offset)) &&
+            !memcmp(bytes + signatures[i].offset, signatures[i].bytes, signatures[i].length))
+            return signatures[i].why;
+    return NULL;
+}
+
 char *path_join(const char *folder, const char *path) {
     char *joined = folder && *folder && *path != '/' ? pool_format("%s/%s", folder, path)
                                                      : pool_format("%s", path);

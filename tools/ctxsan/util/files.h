@@ -15,6 +15,9 @@ bool is_same_file(const char *path, const char *other);
  * Returns NULL with errno set; EFBIG means more than `limit` bytes. */
 char *read_all(int fd, size_t limit, size_t *size);
 
+/* If these are the first bytes of a compressed file or an archive, how to unpack it; else NULL. */
+const char *why_packed(const char *bytes, size_t size);
+
 /* `path` if it is absolute or `folder` is NULL, else the two joined; either way without any
  * "." and "name/.." steps. */
 char *path_join(const char *folder, const char *path);

@@ -62,12 +62,13 @@ function markFindings() {
   }
 }
 
-function countLiveContexts() {
+// A killed process may leave no word of when it ended. With `atMost`, its contexts count to the end.
+function countLiveContexts(atMost) {
   const changes = [];
   for (const { context, offset } of lanes) {
     if (!context) continue;
     changes.push([offset + context.from, 1]);
-    if (context.state !== "alive") changes.push([offset + context.to, -1]);
+    if (context.state !== "alive" && !(atMost && context.end_unseen)) changes.push([offset + context.to, -1]);
   }
   changes.sort((a, b) => a[0] - b[0] || b[1] - a[1]);
   let count = 0;
@@ -92,5 +93,6 @@ function measureRun() {
 
 buildLanes();
 markFindings();
-const live = countLiveContexts();
+const live = countLiveContexts(false);
+const liveAtMost = countLiveContexts(true);
 const wholeRun = measureRun();

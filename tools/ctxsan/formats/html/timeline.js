@@ -16,6 +16,7 @@ const timeline = (() => {
   const xOf = (time) => LABELS + ((time - view.from) / (view.to - view.from)) * (width - LABELS);
   const timeOf = (x) => view.from + ((x - LABELS) / (width - LABELS)) * (view.to - view.from);
   const yOf = (index) => TOP + index * ROW - box.scrollTop;
+  const range = (least, most) => (least === most ? `${least}` : `${least} to ${most}`);
   const clamp = (value, low, high) => Math.min(Math.max(value, low), high);
 
   function rectangle(colour, x, y, w, h) {
@@ -44,6 +45,14 @@ const timeline = (() => {
   function drawContext(lane, y) {
     const { context } = lane;
     const state = context.state === "ended" ? "" : ` \u00b7 ${context.state}`;
+    if (context.end_unseen) {
+      pen.globalAlpha = 0.35;
+      span(lane, context, context.to, Infinity, y, "");
+      pen.globalAlpha = 1;
+      const x = Math.max(xOf(lane.offset + context.to), LABELS) + 16;
+      if (width - x > 44)
+        write("text", `${context.opened} \u00b7 end not seen`, x, y + ROW / 2, { room: width - x });
+    }
     span(lane, context, context.from, context.to, y, context.opened + state);
     let lastX = -1;
     for (const [time, what] of context.steps) {
@@ -120,7 +129,7 @@ const timeline = (() => {
 
   function drawLiveCount() {
     write("text", "live contexts", 14, AXIS + PLOT / 2);
-    write("quiet", `peak ${live.peak}`, LABELS - 10, AXIS + PLOT / 2, { align: "right" });
+    write("quiet", `peak ${range(live.peak, liveAtMost.peak)}`, LABELS - 10, AXIS + PLOT / 2, { align: "right" });
     let i = lastAtMost(live.times, view.from);
     for (let x = LABELS, before = null; x < width && live.peak; x++) {
       let most = live.counts[i] ?? 0;
@@ -191,7 +200,7 @@ const timeline = (() => {
     return [
       `context #${context.id}: ${context.kind}, GPU ${context.gpu ?? "?"}, ID: ${formatId(context)}`,
       `opened at ${context.opened}`,
-      `${context.state}, after ${formatDuration(context.to - context.from)}`,
+      `${context.end_unseen ? "last seen" : context.state}, after ${formatDuration(context.to - context.from)}`,
       ...[...holders].map(([holder, count]) => `retained ${count}\u00d7 by ${holder}`),
     ];
   }
@@ -199,8 +208,8 @@ const timeline = (() => {
   // What lies under the pointer: lines for the tooltip, and the finding if it is a mark.
   function inspect({ offsetX: x, offsetY: y }) {
     if (y < TOP) {
-      const count = live.counts[lastAtMost(live.times, timeOf(x))] ?? 0;
-      return { lines: x > LABELS ? [`${count} alive`] : [] };
+      const count = ({ counts, times }) => counts[lastAtMost(times, timeOf(x))] ?? 0;
+      return { lines: x > LABELS ? [`${range(count(live), count(liveAtMost))} alive`] : [] };
     }
     const lane = lanes[Math.floor((y - TOP + box.scrollTop) / ROW)];
     const { finding } = lane?.marks.find(({ time }) => Math.abs(xOf(lane.offset + time) - x) < 9) ?? {};
