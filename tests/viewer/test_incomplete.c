@@ -35,7 +35,7 @@ Test(incomplete, a_log_that_cannot_be_read) {
     expect_output("ctxsan report", 0, "in 2 processes");
     expect_output("set -- ctxsan-reports/*.jsonl; rm $1; ctxsan report", 3,
                   "1 log could not be read");
-    expect_exactly("query .coverage.unread", "1");
+    expect_exactly("query .coverage.unread 2>/dev/null", "1");
     expect_output("ctxsan report --allow-incomplete", 0, "1 log could not be read");
     expect_output("rm ctxsan-reports/*.jsonl; ctxsan report --allow-incomplete", 3,
                   "ctxsan: 2 logs could not be read");
