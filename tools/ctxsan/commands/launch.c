@@ -9,7 +9,12 @@
 #include <stdbool.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
+
+enum {
+    ECHO_WAIT = 100 * 1000 * 1000 /* nanoseconds */
+};
 
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
@@ -23,13 +28,19 @@ static bool is_for_us_alone(const siginfo_t *signal, pid_t child) {
 
 static int wait_forwarding(pid_t child, const sigset_t *awaited) {
     int status = 0;
+    bool passed_on = false;
     while (!waitpid(child, &status, WNOHANG)) {
         siginfo_t signal;
         if (sigwaitinfo(awaited, &signal) > 0 && signal.si_signo != SIGCHLD &&
-            is_for_us_alone(&signal, child))
+            is_for_us_alone(&signal, child)) {
             kill(child, signal.si_signo);
+            passed_on = true;
+        }
     }
-    /* A signal that ended the program must not cost its report too. */
+    /* A signal that ended the program must not cost its report too. timeout(1) sends it twice: to
+     * us, and then to the group. */
+    if (passed_on)
+        nanosleep(&(struct timespec){.tv_nsec = ECHO_WAIT}, NULL);
     while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
         continue;
     return status;
