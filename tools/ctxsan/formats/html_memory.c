@@ -1,5 +1,6 @@
 #include "tools/ctxsan/formats/html_memory.h"
 
+#include "tools/ctxsan/formats/json_parts.h"
 #include "tools/ctxsan/report/describe.h"
 #include "tools/ctxsan/report/waits.h"
 #include "tools/ctxsan/symbols/names.h"
@@ -28,19 +29,7 @@ static void write_memory(struct json *json, struct report *report,
     json_open(json, NULL, '{');
     json_text(json, "name", memory_place_name(place));
     json_number(json, "peak", place->peak);
-    json_open(json, "libraries", '[');
-    for (size_t i = 0; i < place->libraries.count; i++)
-        json_text(json, NULL, place->libraries.items[i]);
-    json_close(json, ']');
-    json_open(json, "points", '[');
-    for (size_t i = 0; i < place->points.count; i++) {
-        json_open(json, NULL, '[');
-        json_number(json, NULL, place->points.items[i].time);
-        for (size_t j = 0; j < place->libraries.count; j++)
-            json_number(json, NULL, place->points.items[i].bytes[j]);
-        json_close(json, ']');
-    }
-    json_close(json, ']');
+    json_plot(json, place);
     write_holders(json, report, place);
     json_close(json, '}');
 }

@@ -6,8 +6,7 @@ enum {
     MAX_HOLDERS = 64
 };
 
-static void write_plot(struct json *json, const struct memory_place *place) {
-    json_open_line(json, "plot", '{');
+void json_plot(struct json *json, const struct memory_place *place) {
     json_open(json, "libraries", '[');
     for (size_t i = 0; i < place->libraries.count; i++)
         json_text(json, NULL, place->libraries.items[i]);
@@ -21,7 +20,6 @@ static void write_plot(struct json *json, const struct memory_place *place) {
         json_close(json, ']');
     }
     json_close(json, ']');
-    json_close(json, '}');
 }
 
 static void write_sums(struct json *json, struct report *report, const struct memory_place *place) {
@@ -75,7 +73,9 @@ static void write_place(struct json *json, struct report *report,
         json_close(json, '}');
     }
     write_sums(json, report, place);
-    write_plot(json, place);
+    json_open_line(json, "plot", '{');
+    json_plot(json, place);
+    json_close(json, '}');
     json_close(json, '}');
 }
 

@@ -16,3 +16,7 @@ void json_process(struct json *json, struct report *report, const struct process
 
 /* The members of a process that tell of its memory and of what it waited for. */
 void json_memory(struct json *json, struct report *report, const struct process *process);
+
+/* The members `libraries` and `points`. */
+struct memory_place;
+void json_plot(struct json *json, const struct memory_place *place);
