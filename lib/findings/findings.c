@@ -6,7 +6,7 @@
 
 enum {
     MAX_STORIES = 8192,
-    MAX_STORIES_OF_NOTES = 2048, /* so that they cannot crowd out an error */
+    MAX_MINOR_STORIES = 2048, /* of notes, and of excused ones: they must not crowd out an error */
     MAX_STORIES_OF_FOLD = 32,
     MAX_LABELLED_STORIES_OF_FOLD = 512, /* each may be a test that should fail */
     MAX_PRINTED = 50,
@@ -26,14 +26,16 @@ struct fold {
     UT_hash_handle hh;
     uint64_t key;
     uint32_t first_id;
-    unsigned stories;     /* that are not suppressed */
-    struct story *latest; /* likewise */
+    struct tally {
+        unsigned stories;
+        struct story *latest;
+    } told, excused;
 };
 
 struct findings {
     struct fold *folds;
     struct story *stories, *by_id[MAX_STORIES + 1];
-    unsigned notes;
+    unsigned notes, excused;
     const struct failure *failure;
 };
 
@@ -107,12 +109,18 @@ bool finding_open(struct finding *finding, struct model *model, enum check check
     return true;
 }
 
+/* Each test that meets a fault needs its own story. A note that nobody expects and that explains no
+ * failure concerns no test, and may come with every request. */
+static bool labels_matter(const struct finding *finding) {
+    return finding->event_count &&
+           (finding->severity > SEVERITY_NOTE || finding->failure || finding_is_ignored(finding));
+}
+
 static uint64_t story_key(const struct finding *finding) {
     uint64_t key = hash_mix(finding->key, finding_is_ignored(finding));
     for (unsigned i = 0; i < finding->event_count; i++)
         key = hash_mix(key, finding->events[i].event.stack);
-    /* A label that names each request must not make each repeat of a note a new story. */
-    if (finding->event_count && finding->severity > SEVERITY_NOTE)
+    if (labels_matter(finding))
         key = hash_mix(hash_mix(key, finding->events[0].event.label),
                        finding->events[finding->cause].event.label);
     return key;
@@ -131,20 +139,28 @@ static struct fold *fold_of(struct findings *findings, uint64_t key, bool may_ad
     return NULL;
 }
 
-static bool has_room(const struct findings *findings, const struct finding *finding) {
-    return HASH_COUNT(findings->stories) < MAX_STORIES &&
-           (finding->severity > SEVERITY_NOTE || findings->notes < MAX_STORIES_OF_NOTES);
+static unsigned most_stories(const struct finding *finding, bool excused) {
+    bool labelled = labels_matter(finding) &&
+                    (finding->events[0].event.label || finding->events[finding->cause].event.label);
+    return labelled || excused ? MAX_LABELLED_STORIES_OF_FOLD : MAX_STORIES_OF_FOLD;
 }
 
-static unsigned most_stories(const struct finding *finding) {
-    bool labelled = finding->event_count && finding->events[finding->cause].event.label;
-    return labelled && finding->severity > SEVERITY_NOTE ? MAX_LABELLED_STORIES_OF_FOLD
-                                                         : MAX_STORIES_OF_FOLD;
+/* `told` counts the like stories of its fold. Minor ones leave half of their room to new folds. */
+static bool has_room(const struct findings *findings, const struct finding *finding, bool excused,
+                     unsigned told) {
+    const struct log *log = &finding->model->log;
+    if (HASH_COUNT(findings->stories) >= MAX_STORIES || told >= most_stories(finding, excused))
+        return false;
+    if (!excused && finding->severity > SEVERITY_NOTE)
+        return true;
+    unsigned kept = excused ? findings->excused : findings->notes;
+    if (told)
+        return kept < MAX_MINOR_STORIES / 2 && log->size < log->limit / 4;
+    return kept < MAX_MINOR_STORIES && (!excused || log->size < log->limit / 2);
 }
 
-static struct story *add_story(struct findings *findings, const struct finding *finding,
-                               uint64_t key) {
-    struct story *story = has_room(findings, finding) ? memory_get(sizeof *story) : NULL;
+static struct story *add_story(struct findings *findings, uint64_t key) {
+    struct story *story = memory_get(sizeof *story);
     if (!story)
         return NULL;
     *story = (struct story){
@@ -154,7 +170,6 @@ static struct story *add_story(struct findings *findings, const struct finding *
         memory_put(story, sizeof *story);
         return NULL;
     }
-    findings->notes += finding->severity == SEVERITY_NOTE;
     return findings->by_id[story->id] = story;
 }
 
@@ -190,17 +205,18 @@ static void announce(const struct finding *finding) {
     }
 }
 
-/* A note that is dropped hides no fault. */
-static void drop(const struct finding *finding) {
+/* A note or an excused finding that is dropped hides no fault. */
+static void drop(const struct finding *finding, bool excused) {
     struct model *model = finding->model;
     tell_thread(model, NULL);
-    if (finding->severity == SEVERITY_NOTE)
+    if (excused || finding->severity == SEVERITY_NOTE)
         return;
     model->found[finding->severity]++;
     log_lose(&model->log, LOG_FINDING, "there is no room for more distinct findings", 1);
 }
 
-static void publish(const struct finding *finding, struct fold *fold, struct story *story) {
+static void publish(const struct finding *finding, struct fold *fold, struct story *story,
+                    bool excused) {
     struct model *model = finding->model;
     if (!checks[finding->check].derived)
         story->logged =
@@ -208,32 +224,39 @@ static void publish(const struct finding *finding, struct fold *fold, struct sto
     if (story->logged && !fold->first_id)
         fold->first_id = story->id;
     tell_thread(model, story);
-    if (finding_is_ignored(finding) || finding_is_suppressed(finding)) {
+    if (excused) {
+        fold->excused = (struct tally){fold->excused.stories + 1, story};
+        model->findings->excused++;
         model->suppressed++;
         return;
     }
-    fold->latest = story;
+    fold->told.latest = story;
+    model->findings->notes += finding->severity == SEVERITY_NOTE;
     model->stories += finding->severity > SEVERITY_NOTE;
-    if (!fold->stories++)
+    if (!fold->told.stories++)
         announce(finding);
 }
 
 void finding_close(struct finding *finding, const char *help, const char *format, ...) {
     struct findings *findings = finding->model->findings;
     uint64_t key = story_key(finding);
-    struct fold *fold =
-        findings ? fold_of(findings, finding->key, has_room(findings, finding)) : NULL;
     struct story *story = NULL;
-    if (fold)
+    if (findings)
         HASH_FIND(hh, findings->stories, &key, sizeof key, story);
-    if (fold && !story && (fold->stories >= most_stories(finding) || !has_room(findings, finding)))
-        story = fold->latest;
     if (story) {
         repeat(finding->model, story);
         return;
     }
-    if (!fold || !(story = add_story(findings, finding, key))) {
-        drop(finding);
+    bool excused = finding_is_ignored(finding) || finding_is_suppressed(finding);
+    struct fold *fold =
+        findings ? fold_of(findings, finding->key, has_room(findings, finding, excused, 0)) : NULL;
+    struct tally like = !fold ? (struct tally){0} : excused ? fold->excused : fold->told;
+    if (!fold || !has_room(findings, finding, excused, like.stories) ||
+        !(story = add_story(findings, key))) {
+        if (like.latest)
+            repeat(finding->model, like.latest);
+        else
+            drop(finding, excused);
         return;
     }
     struct text message = text_in(finding->message, sizeof finding->message);
@@ -242,5 +265,5 @@ void finding_close(struct finding *finding, const char *help, const char *format
     text_vformat(&message, format, arguments);
     va_end(arguments);
     finding->help = help;
-    publish(finding, fold, story);
+    publish(finding, fold, story, excused);
 }

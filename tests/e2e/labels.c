@@ -87,3 +87,14 @@ Test(labels, ignoring_holds_off_an_abort_until_the_pop) {
     EXPECT(run, survived && !strstr(survived + 1, "survived"));
     expect_findings(run, "error double-destroy x1 @again");
 }
+
+static void expect_room_for_the_error(struct run *run) {
+    expect_findings(run, "error double-destroy x1 @again; no unbalanced-pop");
+    EXPECT(run, log_bytes(run) < 1024L * 1024);
+    EXPECT(run, !cJSON_GetArraySize(member(report_of(run), "caveats")));
+}
+
+Test(labels, ignored_faults_never_crowd_out_an_error) {
+    expect_room_for_the_error(RUN("cases excused_in_each_request"));
+    expect_room_for_the_error(RUN("cases excused_in_each_request", .env = {"CTXSAN_MAX_LOG=64K"}));
+}

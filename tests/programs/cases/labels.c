@@ -182,3 +182,18 @@ SCENARIO(ignored_until_the_pop) {
         ctxsan_ignore_pop();
     }
 }
+
+/* Each request makes a fault that is ignored, and a call that fails. */
+SCENARIO(excused_in_each_request) {
+    for (long request = 0; request < 10000; request++) {
+        char text[40];
+        snprintf(text, sizeof text, "request %ld", request);
+        ctxsan_label_push(text);
+        ctxsan_ignore_push("unbalanced-pop");
+        MUST(!cuCtxPopCurrent(&popped));
+        ctxsan_ignore_pop();
+        MUST(!cuDeviceGet(&(CUdevice){0}, 1000));
+        ctxsan_label_pop();
+    }
+    destroy_twice();
+}
