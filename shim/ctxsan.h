@@ -97,8 +97,8 @@ CTXSAN_FUNCTION_(unsigned long, ctxsan_faulty_calls, (void), return function(), 
 /* How many stream captures have begun and not ended. */
 CTXSAN_FUNCTION_(unsigned, ctxsan_open_captures, (void), return function(), return 0)
 
-/* Waits for the calling thread's current context, so that a fault of its kernels is noticed now.
- * Returns the driver's result, or 0 if there is no live context or a capture is open. */
+/* Waits for the current context and for others with unfinished launches, so that a kernel's fault is
+ * noticed now. Returns the driver's result, or 0 if there is no live context or a capture is open. */
 CTXSAN_FUNCTION_(int, ctxsan_synchronize, (void), return function(), return 0)
 
 /* Brings this process's log up to date and returns its path, for `ctxsan report`. NULL before the

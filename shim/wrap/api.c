@@ -1,6 +1,7 @@
 /* What a program may call on purpose. shim/ctxsan.h describes each function, and finds it by name.
  * None of them opens the log: a process that never calls CUDA leaves no trace. */
 #include "lib/findings/findings.h"
+#include "lib/model/binders.h"
 #include "lib/model/contexts.h"
 #include "lib/model/failure_history.h"
 #include "lib/model/shadow_stack.h"
@@ -11,6 +12,7 @@
 #include "shim/session/current_labels.h"
 #include "shim/session/log_file.h"
 #include "shim/session/session.h"
+#include "shim/wrap/wrap.h"
 
 #include <pthread.h>
 #include <stdio.h>
@@ -170,20 +172,91 @@ API unsigned ctxsan_open_captures(void) {
 }
 
 /* Waiting would break a capture, and be a fault of its own under a context that has ended. */
-static bool may_wait(struct thread *thread) {
-    if (!thread || !thread_depth(thread) || model.inherited || captures_open(&model))
-        return false;
-    const struct context *context = context_of_slot(&model, thread_top(thread));
-    return context && context->state == CONTEXT_ALIVE && context->worked;
+static bool may_wait(const struct context *context) {
+    return context && context->state == CONTEXT_ALIVE && context->worked && !model.inherited &&
+           !captures_open(&model);
+}
+
+static bool is_unproved(const struct stream_progress *stream) {
+    return RELAXED_LOAD(stream->latest) >= progress_proved(stream);
+}
+
+static bool has_unproved_launches(const struct stream_progress *home) {
+    const struct stream_progress *stream;
+    DL_FOREACH (home->streams, stream)
+        if (is_unproved(stream))
+            return true;
+    return is_unproved(home);
+}
+
+/* Another user could destroy it under our wait. A primary's handle outlasts its end. */
+static bool may_borrow(struct context *context, const struct thread *self) {
+    if (context->kind == CONTEXT_PRIMARY)
+        return context->handle;
+    FOR_EACH_BINDER (&model, context, thread)
+        if (thread != self && thread->live)
+            return false;
+    return !context->adopted;
+}
+
+/* The handle to wait on for the first context after `*id` that needs it, or 0. A green context may
+ * be current on one thread only, so its primary stands for it. */
+static uintptr_t next_to_wait_for(uint32_t *id) {
+    struct guard guard;
+    if (!begin(&guard))
+        return 0;
+    uintptr_t handle = 0;
+    uint32_t after = *id;
+    struct launches *launches = open_model() && !model.shut_down ? model.launches : NULL;
+    const struct stream_progress *home;
+    DL_FOREACH (launches ? launches->progress.homes : NULL, home) {
+        uint32_t own = RELAXED_LOAD(home->context);
+        if (own <= after || (handle && own > *id) || !has_unproved_launches(home))
+            continue;
+        struct context *context = context_resource_owner(&model, context_by_id(&model, own));
+        if (may_wait(context) && may_borrow(context, guard.thread)) {
+            handle = context->handle;
+            *id = own;
+        }
+    }
+    guard_end_locked(&guard);
+    return handle;
+}
+
+/* The model hears only of the wait: a push or pop of ours must never be blamed for anything. Older
+ * drivers lack the call that takes a context, but it describes what these three do. */
+static int wait_for(uintptr_t handle, struct caller caller) {
+    const enum entry entry = ENTRY_cuCtxSynchronize_v2;
+    struct wrapped_call wait = {
+        .call = &entries[entry], .thread = wrap_thread(), .caller = caller, .arguments = &handle};
+    uintptr_t popped;
+    if (!wait.thread || DRIVER_AS(ENTRY_cuCtxPushCurrent_v2, uintptr_t)(handle))
+        return RESULT_SUCCESS;
+    wait_before(&wait);
+    history_before_wait(&wait.ticket, wait.thread, entry, &handle);
+    wait.result = DRIVER_AS(ENTRY_cuCtxSynchronize, void)();
+    if (wait.result == RESULT_SUCCESS && wait.ticket.wait.stream)
+        wait.result = history_after_wait(&wait.ticket, entry, &handle);
+    wait_after(&wait);
+    DRIVER_AS(ENTRY_cuCtxPopCurrent_v2, uintptr_t *)(&popped);
+    if (!result_is_sticky(wait.result))
+        return RESULT_SUCCESS;
+    wrap_failed(ENTRY_cuCtxSynchronize, handle, caller, wait.result, false);
+    return wait.result;
 }
 
 API int ctxsan_synchronize(void) {
     struct guard guard;
     if (!begin(&guard))
         return 0;
-    bool wait = may_wait(guard.thread);
+    bool wait = guard.thread && thread_depth(guard.thread) &&
+                may_wait(context_of_slot(&model, thread_top(guard.thread)));
     guard_end_locked(&guard);
-    return wait ? wrapped_synchronize() : 0;
+    int result = wait ? wrapped_synchronize() : RESULT_SUCCESS;
+    uint32_t id = 0;
+    for (uintptr_t handle; result == RESULT_SUCCESS && (handle = next_to_wait_for(&id));)
+        result = wait_for(handle, CALLER);
+    return result;
 }
 
 API const char *ctxsan_flush(void) {
