@@ -123,6 +123,8 @@ static void tally(struct report *report, struct finding *finding, const struct f
         *slot = finding;
         ARRAY_ADD(finding->causes, cause);
     }
+    if (report->request->by_label && story->cause && story->events.items[0].event.labels)
+        ARRAY_ADD(finding->noticed_under, story->events.items[0].event.labels);
     const char *label = finding_label(story);
     if (!(key[1] = label))
         return;

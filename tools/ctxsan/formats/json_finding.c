@@ -185,6 +185,20 @@ static void write_label_counts(struct json *json, const struct finding *finding)
     json_close(json, ']');
 }
 
+static void write_noticed_under(struct json *json, const struct finding *finding) {
+    if (!finding->noticed_under.count)
+        return;
+    json_open(json, "noticed_under", '[');
+    for (size_t i = 0; i < finding->noticed_under.count; i++) {
+        const struct labels *labels = finding->noticed_under.items[i];
+        json_open_line(json, NULL, '[');
+        for (size_t j = 0; j < labels->all.count; j++)
+            json_text(json, NULL, labels->all.items[j]);
+        json_close(json, ']');
+    }
+    json_close(json, ']');
+}
+
 static void print_story(const struct printer *out, struct report *report, const void *finding) {
     text_story(out, report, finding);
 }
@@ -210,6 +224,7 @@ void json_finding(struct json *json, struct report *report, const struct finding
     if (labels)
         write_texts(json, "labels", labels->all.items, labels->all.count);
     write_label_counts(json, finding);
+    write_noticed_under(json, finding);
     if (finding->routine)
         json_flag(json, "routine", true);
     if (finding->result) {

@@ -10,11 +10,11 @@ enum {
 
 /* What is read here, and then what the JSON report writes itself. The rest is passed on. */
 static const char *const finding_fields[] = {
-    "type",       "id",       "fold",      "time",        "check",    "severity", "message",
-    "help",       "contexts", "resources", "events",      "cause",    "result",   "error",
-    "driver_log", "remarks",  "count",     "fingerprint", "new",      "rule",     "library",
-    "source",     "label",    "by_label",  "processes",   "ranks",    "where",    "routine",
-    "labels",     "text",     "launches",  "headings",    "subjects", NULL};
+    "type",       "id",       "fold",      "time",        "check",    "severity",      "message",
+    "help",       "contexts", "resources", "events",      "cause",    "result",        "error",
+    "driver_log", "remarks",  "count",     "fingerprint", "new",      "rule",          "library",
+    "source",     "label",    "by_label",  "processes",   "ranks",    "where",         "routine",
+    "labels",     "text",     "launches",  "headings",    "subjects", "noticed_under", NULL};
 static const char *const event_fields[] = {
     "role",     "context", "call",    "thread",  "thread_name", "pthread", "time",    "stack",
     "reused",   "label",   "labels",  "ignored", "detail",      "heading", "library", "site",

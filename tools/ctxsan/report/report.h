@@ -96,7 +96,8 @@ struct finding {
     bool in_baseline;
     bool explains_ending; /* its call was the last to fail before a bad ending */
     ARRAY(struct label_count *) by_label;
-    ARRAY(const struct stack *) causes; /* of its stories, for suppression rules */
+    ARRAY(const struct labels *) noticed_under; /* with --by-label: of each story's first call */
+    ARRAY(const struct stack *) causes;         /* of its stories, for suppression rules */
 };
 
 enum {
