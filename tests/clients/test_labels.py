@@ -98,6 +98,49 @@ class Package(Script):
         leaks = [each["label"] for each in report["findings"] if each["check"] == "context-leak"]
         self.assertEqual(leaks, ["warm-up"])
 
+    def test_decorators_hold_while_a_coroutine_or_generator_runs_and_not_between(self):
+        text = """
+            import asyncio
+
+            @ctxsan.label("coroutine")
+            async def coroutine():
+                try:
+                    await asyncio.sleep(60)
+                except asyncio.CancelledError:
+                    gpu.create()
+                    return 7
+
+            @ctxsan.label("generator")
+            def generator():
+                yield gpu.create()
+
+            @ctxsan.label("async generator")
+            async def async_generator():
+                await asyncio.sleep(0)
+                yield gpu.create()
+
+            @ctxsan.ignore("double-destroy")
+            async def ignored():
+                await asyncio.sleep(0)
+                gpu.destroy_twice()
+
+            async def main():
+                task = asyncio.create_task(coroutine())
+                await ignored()
+                for _ in generator():
+                    gpu.create()
+                async for _ in async_generator():
+                    gpu.create()
+                task.cancel()
+                assert await task == 7
+
+            asyncio.run(main())
+            labels = [each.label for each in ctxsan.contexts()[1:]]
+            assert labels == ["generator", None, "async generator", None, "coroutine"], labels
+            assert not ctxsan.findings()
+        """
+        self.script(text, CTXSAN, "run", "--fail-on=never", "--")
+
 
 class PackageAlone(Script, Case):
     python = "python3"

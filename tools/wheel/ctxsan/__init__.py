@@ -12,12 +12,10 @@ PYTEST_DONT_REWRITE
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-
 from ctxsan import _command, _shim
 from ctxsan._command import Error
 from ctxsan._report import Context, Event, Finding, Frame, Report
+from ctxsan._scope import Scope
 
 __all__ = [
     "Context",
@@ -44,29 +42,23 @@ def active() -> bool:
     return _shim.active()
 
 
-@contextmanager
-def label(text: str, *, thread: bool = False) -> Iterator[None]:
+def label(text: str, *, thread: bool = False) -> Scope:
     """Names what the process, or only this thread, does in a block or a decorated function."""
     if not isinstance(text, str):
         raise TypeError(f"a label is a str, not {type(text).__name__}")
-    _shim.push_label(text, thread)
-    try:
-        yield
-    finally:
-        _shim.pop_label(thread)
+    return Scope(lambda: _shim.push_label(text, thread), lambda: _shim.pop_label(thread))
 
 
-@contextmanager
-def ignore(check: str = "*", *more: str) -> Iterator[None]:
+def ignore(check: str = "*", *more: str) -> Scope:
     """Suppresses the faults that this thread makes on purpose: of these checks, or else of all."""
     names = ",".join([check, *more])
-    known = _shim.push_ignored(names)
-    try:
-        if not known:
+
+    def push() -> None:
+        if not _shim.push_ignored(names):
+            _shim.pop_ignored()
             raise ValueError(f"unknown check in {names!r}; `ctxsan explain` lists the checks")
-        yield
-    finally:
-        _shim.pop_ignored()
+
+    return Scope(push, _shim.pop_ignored)
 
 
 def findings(*, notes: bool = False) -> list[Finding]:
