@@ -242,6 +242,117 @@ class PytestBlame(Suite):
         self.assertIn("RuntimeError: cuCtxSynchronize gave 710", self.output)
         self.assert_totals("3 failed")
 
+    def test_a_context_that_is_not_current_is_waited_for(self):
+        head = """
+            gpu.start()
+            primary = gpu.made_by("cuCtxPopCurrent_v2")
+            def launch(index):
+                gpu.call("cuCtxPushCurrent_v2", primary)
+                gpu.launch(index)
+                gpu.made_by("cuCtxPopCurrent_v2")
+            def on_a_thread(index):
+                thread = threading.Thread(target=launch, args=[index])
+                thread.start(), thread.join()
+            def in_its_own_context(index):
+                atexit.register(gpu.destroy, gpu.made_by("cuCtxCreate_v2", 0, 0))
+                gpu.launch(index, gpu.made_by("cuModuleLoadData", b"x"))
+                gpu.made_by("cuCtxPopCurrent_v2")
+            def test_sound(): HOW(1)
+            def test_nothing_is_left_current(): assert not gpu.made_by("cuCtxGetCurrent")
+            def test_bad(): HOW(5000)
+            def test_last(): pass
+        """
+        for how in ["launch", "on_a_thread", "in_its_own_context"]:
+            self.write(head.replace("HOW", how))
+            self.pytest(status=1, CTXSAN_CHECKS="second-context=off,context-leak=off")
+            self.assert_blamed(test_bad="context-killed")
+            self.assert_totals("1 failed, 3 passed")
+
+    def test_no_context_is_waited_for_during_a_capture_or_after_its_end(self):
+        self.write("""
+            def test_ended():
+                gpu.start()
+                context = gpu.made_by("cuCtxCreate_v2", 0, 0)
+                gpu.launch(1, gpu.made_by("cuModuleLoadData", b"x"))
+                gpu.destroy(context)
+            @pytest.fixture(scope="module")
+            def capture():
+                gpu.launch(1)
+                stream = gpu.begin_capture()
+                primary = gpu.made_by("cuCtxPopCurrent_v2")
+                yield
+                gpu.call("cuCtxPushCurrent_v2", primary)
+                gpu.call("cuStreamEndCapture", stream, ctypes.byref(ctypes.c_void_p()))
+            def test_capturing(capture): pass
+        """)
+        self.pytest(status=0)
+
+    def test_a_fixtures_kill_is_not_put_down_to_its_test(self):
+        for scope, body, who in [
+            ("module", "gpu.launch(5000); yield", "fixture model, in the setup of test_it.py::test_a"),
+            ("module", "yield; gpu.launch(5000)", "fixture model, in the teardown of test_it.py::test_a"),
+            ("function", "gpu.launch(5000); yield", "test_it.py::test_a or its fixture model"),
+        ]:
+            self.write(f"""
+                @pytest.fixture(scope="{scope}")
+                def model(): {body}
+                def test_a(model): gpu.launch(1)
+            """)
+            self.pytest(status=1)
+            self.assertIn(f"\n{who} killed the CUDA context", self.output)
+
+    def test_repeats_keep_their_tests(self):
+        self.write("""
+            thrice = pytest.mark.parametrize("n", range(3))
+            def greedy(): gpu.start(), gpu.made_by("cuMemAlloc_v2", ctypes.c_size_t(1 << 50))
+            @thrice
+            @pytest.mark.ctxsan_expect("out-of-memory")
+            def test_expected(n): pytest.raises(RuntimeError, greedy)
+            @thrice
+            def test_greedy(n): greedy()
+            @pytest.fixture(scope="module")
+            def context(): return gpu.create()
+            def test_destroys(context): gpu.destroy(context)
+            @thrice
+            def test_uses(context, n):
+                gpu.call("cuCtxSetCurrent", context)
+                gpu.made_by("cuMemAlloc_v2", ctypes.c_size_t(1))
+        """)
+        self.pytest(status=1)
+        self.assert_blamed(test_destroys="use-after-destroy")
+        self.assertIn("call failed in 3 failed tests", self.output)
+        self.assert_totals("4 failed, 3 passed, 3 victims")
+
+    def test_a_leak_counts_only_its_own_tests_and_says_when_it_cannot(self):
+        self.write("""
+            @pytest.mark.parametrize("n", [1, 2])
+            def test_leak(n):
+                for _ in range(n): gpu.create()
+            @pytest.mark.parametrize("n", range(2))
+            def test_retain(n): gpu.made_by("cuDevicePrimaryCtxRetain", 0)
+        """)
+        self.pytest(status=1)
+        self.assertRegex(self.failures["test_leak[1]"], r"#\d+ was never destroyed")
+        self.assertIn("and 1 more from its call site", self.failures["test_leak[2]"])
+        self.assertIn("cannot tell which tests took the rest", self.output)
+
+    def test_a_fork_servers_first_test_is_not_blamed_for_later_children(self):
+        self.write("""
+            import multiprocessing
+            def run(target):
+                child = multiprocessing.get_context("forkserver").Process(target=target)
+                child.start(), child.join()
+            def test_first(): run(gpu.work)
+            def test_guilty(): run(gpu.destroy_twice)
+            @pytest.mark.ctxsan_expect("context-leak")
+            def test_expected(): run(gpu.create)
+        """)
+        self.pytest(status=1)
+        self.assert_blamed()
+        self.assertEqual(list(self.failures), ["no_test_to_blame"])
+        self.assertEqual(list(self.properties["suspected"]), ["test_first", "test_guilty"])
+        self.assertIn("cannot tell for which test", self.output)
+
     def test_the_marker_expects_a_finding(self):
         self.write("""
             expect = pytest.mark.ctxsan_expect
@@ -354,6 +465,34 @@ class PytestManners(Suite):
         variables = {"CTXSAN_ON_ERROR": "abort", "LD_PRELOAD": preload}
         self.pytest(command=(PYTHON, "main.py"), status=-signal.SIGABRT, **variables)
         self.assertIn("error[double-destroy]", self.stderr)
+
+    def test_an_exit_without_a_verdict_hides_no_fault(self):
+        for index, status in [(1, 0), (5000, 1)]:
+            self.write(f"def test_a(): gpu.launch({index})\ndef test_b(): os._exit(0)")
+            self.pytest(status=status)
+            self.assertEqual(len(os.listdir(self.temporary)), status)
+
+    def test_a_suite_that_is_ended_in_a_wait_says_so_and_keeps_its_logs(self):
+        self.write("""
+            def end():
+                status = [sys.executable, "-m", "ctxsan", "status", str(os.getpid())]
+                while b"cuCtxSynchronize" not in subprocess.run(status, capture_output=True).stdout:
+                    time.sleep(0.1)
+                os.kill(os.getppid(), 15)
+            def test_hangs():
+                gpu.launch(60 * 10**9, kernel=b"busy")
+                threading.Thread(target=end).start()
+                gpu.made_by("cuCtxPopCurrent_v2")
+        """)
+        self.pytest(status=-signal.SIGTERM)
+        self.assertRegex(self.stderr, r"(?s)SIGTERM.*was in cuCtxSynchronize.*busy.*Logs: ")
+        self.assertTrue(list(self.temporary.glob("*/*.jsonl")))
+
+    def test_other_plugins_sum_up_once_after_a_leak(self):
+        self.write("def pytest_terminal_summary(): print('their table')", "conftest.py")
+        self.write("def test_leak(): gpu.create()")
+        self.pytest(status=1)
+        self.assertEqual(self.output.count("their table"), 1)
 
     def test_an_interrupt_reaches_the_tests_and_the_summary_follows(self):
         self.write("""

@@ -26,9 +26,9 @@ def start():
     return made_by("cuMemAlloc_v2", ctypes.c_size_t(4096)), made_by("cuModuleLoadData", b"x")
 
 
-def launch(index):
+def launch(index, module=None, kernel=b"look_up"):
     """The stand-in's look_up faults from index 1000 on, and says so at the next wait."""
-    function = made_by("cuModuleGetFunction", start()[1], b"look_up")
+    function = made_by("cuModuleGetFunction", module or start()[1], kernel)
     argument = ctypes.c_uint64(index)
     arguments = (ctypes.c_void_p * 2)(ctypes.addressof(argument), ctypes.addressof(argument))
     call("cuLaunchKernel", function, 1, 1, 1, 1, 1, 1, 0, None, arguments, None)

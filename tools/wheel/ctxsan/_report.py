@@ -88,6 +88,7 @@ class Process:
     started: float  # as time.time() gives it
     ending: str
     contexts: tuple[Context, ...]
+    waiting: bool  # in a blocking CUDA call, when last seen
 
 
 @dataclass(frozen=True)
@@ -170,5 +171,11 @@ def _context(raw: Json) -> Context:
 
 
 def _process(report: Json, raw: Json) -> Process:
-    started = report["start_sec"] + (report["start_nsec"] + raw["start"]) / 1e9
-    return Process(raw["pid"], started, raw["ending"], tuple(map(_context, raw["contexts"])))
+    threads = (raw.get("published") or {}).get("threads") or ()
+    return Process(
+        pid=raw["pid"],
+        started=report["start_sec"] + (report["start_nsec"] + raw["start"]) / 1e9,
+        ending=raw["ending"],
+        contexts=tuple(map(_context, raw["contexts"])),
+        waiting=any(thread.get("wait") for thread in threads),
+    )

@@ -5,7 +5,7 @@ from __future__ import annotations
 import hashlib
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from ctxsan import _shim
 from ctxsan._report import Event, Finding, Report
@@ -48,6 +48,7 @@ class Trial:
     captures_before: int = 0
     left_capturing: bool = False
     order: int = 0
+    began: float | None = None  # as time.time() gives it
 
 
 @dataclass(frozen=True)
@@ -55,8 +56,13 @@ class Owner:
     trial: Trial
     phase: str = "call"
     fixture: str | None = None
+    rivals: tuple[str, ...] = ()  # fixtures of the same trial that may have done it instead
 
     def __str__(self) -> str:
+        if self.rivals:
+            either = f"fixture {' or '.join(filter(None, [self.fixture, *self.rivals]))}"
+            test = self.trial.nodeid
+            return f"{either} of {test}" if self.fixture else f"{test} or its {either}"
         if self.fixture:
             return f"fixture {self.fixture}, in the {self.phase} of {self.trial.nodeid}"
         return self.trial.nodeid
@@ -71,6 +77,8 @@ class Charge:
     culprit: Owner | None
     suspects: Sequence[Owner] = ()
     noticed_by: Sequence[Trial] = ()
+    repeated_in: Sequence[Trial] = ()  # they met it too, in calls that the story leaves out
+    outlived: bool = False  # it is a child's, which ran on after the test that it is labelled with
     harm: str | None = None  # what it did, if that lasts for the rest of the process
     fails: bool = True
     excused: bool = False
@@ -127,14 +135,19 @@ class Trials:
         trials = self._by_label.get(label, [])
         return next((t for t in reversed(trials) if t.pid == pid), trials[-1] if trials else None)
 
-    def owner_of(self, event: Event, pid: int) -> Owner | None:
-        fixture: tuple[str, ...] = ()
-        for label in reversed(event.labels):
+    def successor_at(self, trial: Trial, time: float) -> Trial | None:
+        """The later test that its process was running at that time, if any."""
+        later = (each for each in reversed(self.all[trial.order + 1 :]) if each.pid == trial.pid)
+        return next((each for each in later if each.began and each.began < time), None)
+
+    def owner_of(self, labels: Sequence[str], pid: int) -> Owner | None:
+        fixture: tuple[str, str] | None = None
+        for label in reversed(labels):
             trial = self._find(label, pid)
             if not trial and (parts := _FIXTURE_LABEL.fullmatch(label)):
-                trial, fixture = self._find(parts[1], pid), fixture or parts.group(2, 3)
+                trial, fixture = self._find(parts[1], pid), fixture or (parts[2], parts[3])
             if trial:
-                return Owner(trial, *fixture)
+                return Owner(trial, *fixture) if fixture else Owner(trial)
         return None
 
 
@@ -144,6 +157,13 @@ def _in_order(owners: Iterable[Owner | None]) -> list[Owner]:
 
 def _is_reset(event: Event) -> bool:
     return event.call.startswith("cuDevicePrimaryCtxReset")
+
+
+def _one_of(owners: Sequence[Owner]) -> Owner:
+    """For owners within one trial."""
+    first = min(owners, key=lambda owner: bool(owner.fixture))
+    others = (owner.fixture for owner in owners if owner.fixture != first.fixture)
+    return replace(first, rivals=tuple(dict.fromkeys(filter(None, others))))
 
 
 def _judge_kill(
@@ -160,15 +180,17 @@ def _judge_kill(
     if resets:  # a launch was given memory that the reset had taken
         charge.culprit, charge.harm = resets[0], RESET
     elif one_test and whole and finding.raw.get("result") in _FAULTS_OF_WORK:
-        charge.culprit = suspects[0] if len(suspects) == 1 else Owner(suspects[0].trial)
+        charge.culprit = _one_of(suspects)
     else:
         charge.culprit, charge.suspects = None, suspects
 
 
 def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
-    owners = {id(event): trials.owner_of(event, pid) for event in finding.events}
+    owners = {id(event): trials.owner_of(event.labels, pid) for event in finding.events}
     involved = list(dict.fromkeys(owner.trial for owner in _in_order(owners.values())))
     charge = Charge(finding, pid, owners.get(id(finding.cause)), noticed_by=involved)
+    again = (trials.owner_of(labels, pid) for labels in finding.raw.get("noticed_under", ()))
+    charge.repeated_in = [owner.trial for owner in again if owner]
     if finding.check == "context-killed":
         _judge_kill(charge, finding, owners, waited)
     elif finding.check == "capture-broken":
@@ -181,6 +203,17 @@ def _charge(finding: Finding, pid: int, trials: Trials, waited: bool) -> Charge:
     elif finding.cause and _is_reset(finding.cause) and finding.severity != "note":
         charge.harm = RESET
     return charge
+
+
+def _doubt_child(charge: Charge, finding: Finding, trials: Trials, started: float) -> None:
+    """A child keeps its first label, but a pool or a fork server goes on to serve later tests."""
+    owner = charge.culprit
+    if not owner or charge.pid == owner.trial.pid:
+        return
+    cause = finding.cause.raw if finding.cause else {}
+    time = started + (cause.get("time") or finding.raw["time"] or 0) / 1e9
+    if running := trials.successor_at(owner.trial, time):
+        charge.culprit, charge.suspects, charge.outlived = None, [owner, Owner(running)], True
 
 
 def _made_in(charge: Charge) -> Trial | None:
@@ -228,8 +261,8 @@ def _name_victims(charges: list[Charge], trials: Trials) -> None:
         used = [
             charge
             for charge in charges
-            if charge.fails and charge.culprit and trial in charge.noticed_by
-            if trial.order > charge.since
+            if charge.fails and charge.culprit and trial.order > charge.since
+            if trial in charge.noticed_by or trial in charge.repeated_in
         ]
         if reached and (trial.met_fault or used):
             reached[0].victims.append(trial)
@@ -254,7 +287,8 @@ def _charges_for_open_captures(
 
 def judge(report: Report, trials: Trials, settings: Settings, since: float = 0) -> Judgement:
     """`since` leaves out processes that only share the run's name."""
-    charges, notes, found = [], [], set()
+    charges, notes = [], []
+    found: set[tuple[Trial | None, str]] = set()
     own = {trial.pid for trial in trials.all}
     for finding, excused in [
         *((each, False) for each in report.findings),
@@ -264,9 +298,12 @@ def judge(report: Report, trials: Trials, settings: Settings, since: float = 0) 
         if process.started < since and process.pid not in own:
             continue
         charge = _charge(finding, process.pid, trials, waited=not settings.no_sync)
-        trial = charge.culprit.trial if charge.culprit else None
-        found.add((trial, finding.check))
-        excused |= bool(finding.raw.get("routine") or (trial and finding.check in trial.expected))
+        _doubt_child(charge, finding, trials, process.started)
+        owners = charge.suspects if charge.outlived else [charge.culprit] if charge.culprit else []
+        for owner in owners:
+            found.add((owner.trial, finding.check))
+            excused |= finding.check in owner.trial.expected
+        excused |= bool(finding.raw.get("routine"))
         # A child that was terminated might have cleaned up, had it been let.
         doubtful = finding.check in _LEAKS and process.ending != "exited"
         charge.fails = settings.fails(finding.severity) and not excused and not doubtful

@@ -12,6 +12,7 @@ import re
 from collections.abc import Generator
 from os import getpid, listdir  # by name, since tests replace what is in os
 from resource import RUSAGE_CHILDREN, getrusage
+from time import CLOCK_REALTIME, clock_gettime
 from typing import Any
 
 import pytest
@@ -97,6 +98,7 @@ class Recorder:
         self._faulty_calls = 0
         self._bad_marker = ""
         self._waiting = not settings.no_sync
+        self._in_test = False  # from its own first fixture until its teardown
         if os.environ.get("CTXSAN_ON_ERROR", "").strip().lower() in ("abort", "trap"):
             _shim.print_to(os.dup(2))  # what pytest has captured dies with the process
 
@@ -120,6 +122,7 @@ class Recorder:
         expected = [str(check).lower() for mark in marks for check in mark.args]
         self._trial = self._trials.add(blame.Trial(item.nodeid, getpid(), expected))
         self._trial.captures_before = _shim.open_captures()
+        self._trial.began = clock_gettime(CLOCK_REALTIME)
         self._faulty_calls = _shim.faulty_calls()
         self._told.clear()
         with contextlib.ExitStack() as stack:
@@ -149,19 +152,36 @@ class Recorder:
             # After an interruption, fixtures are torn down outside any test.
             return self._labels.holding(own if self._labels.depth else whole, whole)
 
+        def wait_if_shared() -> None:
+            """Keeps apart the launches of a test and of a fixture that serves others too."""
+            if shared and not self._in_test and self._labels.depth:
+                self._wait()
+
+        def begin_teardown() -> None:
+            wait_if_shared()
+            teardown.enter_context(labelled("teardown"))
+
+        shared = fixturedef.scope != "function"
+        self._in_test |= not shared
         # Finalisers run last first, so these two enclose the fixture's own.
         teardown = contextlib.ExitStack()
         fixturedef.addfinalizer(teardown.close)
         with labelled("setup"):
             yield
-        fixturedef.addfinalizer(lambda: teardown.enter_context(labelled("teardown")))
+        fixturedef.addfinalizer(begin_teardown)
+        wait_if_shared()
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_call(self) -> None:
+        self._in_test = True
 
     # Within pytest's capture, so that what a failing kernel prints stays with its test.
     @pytest.hookimpl(hookwrapper=True, trylast=True)
     def pytest_runtest_teardown(self) -> Wrapper:
+        self._in_test = False
         yield
         self._trial.left_capturing = _shim.open_captures() > self._trial.captures_before
-        # Not before the fixtures are gone: one of them may hold a kernel back on purpose.
+        # Not before its own fixtures are gone: one of them may hold a kernel back on purpose.
         self._wait()
 
     @pytest.hookimpl(hookwrapper=True, tryfirst=True)
@@ -181,6 +201,7 @@ class Recorder:
         self._news.catch_up()
         report.ctxsan = {
             "pid": trial.pid,
+            "began": trial.began,
             "expected": list(trial.expected),
             "met_fault": trial.met_fault,
             "captures_before": trial.captures_before,

@@ -31,6 +31,7 @@ from typing import NoReturn
 import pytest
 
 from ctxsan import _command, _shim
+from ctxsan._report import Report
 from ctxsan.plugin.settings import Settings
 
 _CHANNEL_VARIABLE = "CTXSAN_INTERNAL_PYTEST_CHANNEL"
@@ -208,18 +209,25 @@ def _last_words(channel: socket.socket) -> bytes:
     return words.removeprefix(_DEFERRED)
 
 
-def _tell_story(settings: Settings, environment: dict[str, str], status: int) -> bool:
-    """For a pytest that died. Returns whether there was anything to tell."""
+def _tell_story(settings: Settings, environment: dict[str, str], status: int) -> tuple[bool, int]:
+    """For a pytest that died. Returns whether there was anything to tell, and the exit status."""
     folder, run = environment["CTXSAN_DIR"], environment["CTXSAN_RUN"]
     # It had no chance to clean up.
-    flags = ["--checks=context-leak=off,primary-leak=off", "--fail-on=note", f"--run={run}"]
-    answer = _command.ask("report", *settings.report_flags(), *flags, folder)
-    if answer.status != 1:
-        return False
+    no_leaks = "--checks=context-leak=off,primary-leak=off"
+    flags = [*settings.report_flags(), no_leaks, f"--run={run}", folder]
+    try:
+        report = Report.read(*flags)
+    except _command.Error:  # there are no logs
+        return False, status
+    found = [each for each in report.findings if not each.raw.get("routine")]
+    if not found and not any(process.waiting for process in report.processes):
+        return False, status
+    answer = _command.ask("report", "--fail-on=note", *flags)
     how = f"was killed by {signal.Signals(-status).name}" if status < 0 else "ended"
     print(f"\nctxsan: pytest {how} before its summary. Found until then:\n", file=sys.stderr)
     print(f"{answer.out}Logs: {folder}", file=sys.stderr)
-    return True
+    failed = any(settings.fails(each.severity) for each in found)
+    return True, status or (pytest.ExitCode.TESTS_FAILED if failed else 0)
 
 
 def _supervise(settings: Settings) -> NoReturn:
@@ -236,7 +244,7 @@ def _supervise(settings: Settings) -> NoReturn:
         if words:
             keep_logs, status = words.startswith(_KEEP_LOGS), status or words[1]
         elif not _shim.active():  # else `ctxsan run` tells it
-            keep_logs = _tell_story(settings, environment, status)
+            keep_logs, status = _tell_story(settings, environment, status)
         keep_logs &= environment["CTXSAN_DIR"] == scratch
     except _command.Error as error:
         raise pytest.UsageError(f"ctxsan: {error}") from None

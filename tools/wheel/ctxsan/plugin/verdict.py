@@ -55,7 +55,7 @@ class Verdict:
         if facts:
             trial.pid, trial.expected = facts["pid"], facts["expected"]
             trial.met_fault, trial.left_capturing = facts["met_fault"], facts["left_capturing"]
-            trial.captures_before = facts["captures_before"]
+            trial.captures_before, trial.began = facts["captures_before"], facts["began"]
 
     # After xdist has ended its workers and the fixtures are gone, and before the terminal sums up.
     @pytest.hookimpl(hookwrapper=True, trylast=True)
@@ -114,6 +114,9 @@ class Verdict:
     def _leave_summary_to_copy(self) -> None:
         self._config.option.no_summary = True
         self._config.option.verbose = -2
+        plugins = self._config.pluginmanager  # or pytest-cov, say, would print its table in both
+        nobody = plugins.subset_hook_caller("pytest_terminal_summary", plugins.get_plugins())
+        vars(self._config.hook)["pytest_terminal_summary"] = nobody
 
     def _write_output(self, report: Report) -> None:
         if not self._settings.output or not report.processes:

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from ctxsan.plugin.blame import KILLED, Charge, Trial
 
 _NAMES_SHOWN = 3
+_MORE_LEAKS = re.compile(r"and \d+ more from its call site were")
 
 
 def count(number: int, noun: str) -> str:
@@ -24,17 +26,23 @@ def _is_unsolved(charge: Charge) -> bool:
 
 def _fault(charge: Charge) -> str:
     if charge.finding:
-        return charge.finding.headline
+        more = charge.finding.count - 1  # the message counts the leaks of other tests too
+        own = f"and {more} more from its call site were" if more else "was"
+        return _MORE_LEAKS.sub(own, charge.finding.headline)
     return "error[capture-broken]: a stream capture was begun and never ended"
 
 
 def who(charge: Charge) -> str:
     if charge.culprit:
         return _printable(str(charge.culprit))
+    if charge.outlived:
+        return "a child process"
     return "a launch of unknown origin" if _is_unsolved(charge) else "code outside any test"
 
 
 def headline(charge: Charge) -> str:
+    if charge.culprit and charge.culprit.rivals:
+        return f"ctxsan: {who(charge)}: {_fault(charge)}"
     fixture = charge.culprit and charge.culprit.fixture
     return f"ctxsan: {f'fixture {_printable(fixture)}: ' if fixture else ''}{_fault(charge)}"
 
@@ -59,6 +67,8 @@ def _names(trials: Sequence[Trial], all_names: bool) -> Iterator[str]:
 
 
 def heading(charge: Charge) -> str:
+    if charge.outlived:
+        return "A child process made a fault, and ctxsan cannot tell for which test"
     if _is_unsolved(charge):
         return "The CUDA context was killed, and ctxsan cannot tell by which test"
     return f"{who(charge)} {charge.harm}" if charge.harm else who(charge)
@@ -68,6 +78,15 @@ def details(charges: Sequence[Charge], all_names: bool) -> Iterator[str]:
     """The lines under a heading that these share."""
     for charge in charges:
         yield f"  {_fault(charge)}"
+        if charge.outlived:
+            starter, running = (_printable(str(owner)) for owner in charge.suspects)
+            yield f"    it or its parent was started by {starter}"
+            yield f"    the fault came during {running}"
+            continue
+        if charge.finding and charge.check == "primary-leak" and charge.finding.count > 1:
+            yield "  the oldest was taken here; ctxsan cannot tell which tests took the rest"
+        if charge.culprit and charge.culprit.rivals:
+            yield "  ctxsan cannot tell which; to find out, run again with CTXSAN_FAULTS=exact"
         if charge.suspects and _is_unsolved(charge):
             yield "  launches that had not been waited for came from:"
             yield from (f"    {_printable(str(owner))}" for owner in charge.suspects)
