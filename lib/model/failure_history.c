@@ -45,7 +45,7 @@ void failure_history_add(struct model *model, const struct event *event, int res
     history->result = result;
     history->finding = finding;
     history->logged = false;
-    if (history->records < BURST) {
+    if (history->records < BURST && model->log.size < model->log.limit / 2) {
         history->records++;
         failure_history_flush(model);
     } else if (was_logged) {

@@ -70,20 +70,21 @@ class Suite(Case):
 class PytestPlanted(Suite):
     def check_planted(self, kind, *flags):
         fault, check, lasting = PLANTED[kind]
-        bodies = [fault if number == 3 else "gpu.work()" for number in range(20)]
+        # With 40, xdist gives its first worker five at once, so some test follows the fault there.
+        bodies = [fault if number == 3 else "gpu.work()" for number in range(40)]
         self.write("".join(f"def test_{n}():\n    {body}\n" for n, body in enumerate(bodies)))
         self.pytest(*flags, status=1)
         self.assert_blamed(test_3=check)
         self.assertIn("test_it.py:10", self.failures["test_3"])
-        self.assertEqual(len(self.names), 20)
+        self.assertEqual(len(self.names), 40)
         self.assertEqual(len(re.findall(r"^test_it.py::test_3\b", self.output, re.M)), 1)
         victims = self.properties.get("victim_of", {})
         self.assertEqual(set(self.failures), {"test_3", *victims}, self.output)
         self.assertEqual(set(victims.values()), {"test_it.py::test_3"} if lasting else set())
         if not flags:
-            self.assertEqual(len(victims), 16 * lasting)
+            self.assertEqual(len(victims), 36 * lasting)
         rest = f", {len(victims)} victims" if victims else ""
-        self.assert_totals(f"1 failed, {19 - len(victims)} passed{rest}")
+        self.assert_totals(f"1 failed, {39 - len(victims)} passed{rest}")
         self.assertEqual(re.findall(r"^FAILED (\S+)", self.output, re.M), ["test_it.py::test_3"])
 
 

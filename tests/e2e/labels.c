@@ -90,8 +90,8 @@ Test(labels, ignoring_holds_off_an_abort_until_the_pop) {
 
 static void expect_room_for_the_error(struct run *run) {
     expect_findings(run, "error double-destroy x1 @again; no unbalanced-pop");
-    EXPECT(run, log_bytes(run) < 1024L * 1024);
-    EXPECT(run, !cJSON_GetArraySize(member(report_of(run), "caveats")));
+    EXPECT(run, log_bytes(run) < 2048L * 1024);
+    EXPECT(run, !count_records(run, "lost"));
 }
 
 Test(labels, ignored_faults_never_crowd_out_an_error) {

@@ -185,6 +185,7 @@ SCENARIO(ignored_until_the_pop) {
 
 /* Each request makes a fault that is ignored, and a call that fails. */
 SCENARIO(excused_in_each_request) {
+    create_floating(&b);
     for (long request = 0; request < 10000; request++) {
         char text[40];
         snprintf(text, sizeof text, "request %ld", request);
@@ -192,8 +193,9 @@ SCENARIO(excused_in_each_request) {
         ctxsan_ignore_push("unbalanced-pop");
         MUST(!cuCtxPopCurrent(&popped));
         ctxsan_ignore_pop();
-        MUST(!cuDeviceGet(&(CUdevice){0}, 1000));
+        MUST(cuCtxPushCurrent(b) || !cuMemFree(1234) || cuCtxPopCurrent(&popped));
         ctxsan_label_pop();
     }
+    MUST(cuCtxDestroy(b));
     destroy_twice();
 }
