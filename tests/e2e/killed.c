@@ -113,3 +113,8 @@ Test(killed, the_drivers_reason_is_quoted, .init = needs_stand_in) {
     struct run *run = RUN("cases refused_launch_is_no_suspect");
     EXPECT(run, strstr(text_of(finding_of(run, "unexplained-failure"), "driver_log"), "block"));
 }
+
+Test(faulting_killed, the_header_waits_for_a_context_that_is_no_longer_current) {
+    expect_findings(RUN("cases launched_in_a_context_that_is_no_longer_current"),
+                    "error context-killed !bad");
+}

@@ -159,7 +159,7 @@ Test(jobs, the_command_is_the_one_that_was_typed) {
     "\"context-leak\").severity]]'; "
 
 Test(jobs, life_shows_without_a_lock) {
-    expect_exactly(LIVE_SERVER STATE "{ kill -KILL $!; wait; } 2>/dev/null; " STATE,
+    expect_exactly(LIVE_SERVER STATE "{ kill -KILL $!; wait $!; } 2>/dev/null; " STATE,
                    "[\"running\",[]]\n[\"unknown\",[\"warning\"]]");
 }
 

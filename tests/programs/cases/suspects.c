@@ -137,6 +137,13 @@ PROGRAM(launched_on_a_destroyed_stream) {
     SHOW(cuCtxSynchronize());
 }
 
+PROGRAM(launched_in_a_context_that_is_no_longer_current) {
+    open_gpu();
+    launch_bad(side);
+    MUST(cuCtxSetCurrent(NULL));
+    SHOW(ctxsan_synchronize());
+}
+
 PROGRAM(launched_with_a_configuration) {
     open_gpu();
     CUdeviceptr far = FAR;
