@@ -48,8 +48,8 @@ static inline void slot_bind(struct stack_slot *slot, uintptr_t handle, stack_en
 }
 
 /* `depth` is the thread's, and below MAX_SLOTS. */
-static inline void thread_push(struct thread *thread, unsigned depth, uintptr_t handle,
-                               stack_entry bound) {
+static inline __attribute__((always_inline)) void thread_push(struct thread *thread, unsigned depth,
+                                                              uintptr_t handle, stack_entry bound) {
     struct stack_slot *slot = &thread->slots[depth + 1];
     if (!LIKELY(!((slot->popped ^ bound) & BOUND_LIBRARY)))
         thread_keep_earlier(thread, slot);
@@ -70,7 +70,8 @@ static inline void thread_pop(struct thread *thread, unsigned depth, stack_entry
     status_show_current(&thread->status, RELAXED_LOAD(thread->slots[depth - 1].bound));
 }
 
-static inline void thread_set(struct thread *thread, uintptr_t handle, stack_entry bound) {
+static inline __attribute__((always_inline)) void thread_set(struct thread *thread,
+                                                             uintptr_t handle, stack_entry bound) {
     struct stack_slot *top = thread_top(thread);
     if (RELAXED_LOAD(top->handle) != handle) {
         top->replaced[1] = top->replaced[0];
