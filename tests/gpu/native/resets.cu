@@ -101,7 +101,7 @@ static int transform(cufftHandle plan) {
     return status;
 }
 
-/* cuFFT refuses to plan right after a reset, until the runtime has made the context again. */
+/* cuFFT refuses to plan right after a reset, so the runtime makes the context again first. */
 static cufftHandle plan_anew(void) {
     cufftHandle plan = 0;
     MUST(cudaFree(0));
