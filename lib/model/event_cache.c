@@ -8,12 +8,9 @@ static void flush(struct model *model, size_t slot) {
     if (handle <= EVENT_CLAIMED || !event_cache_claim(cache, slot, handle))
         return;
     const struct cached_event *event = &cache->events[slot];
-    const struct event made = {.call = event->call,
-                               .time = TIME_UNKNOWN,
-                               .who = event->who,
-                               .stack = entry_stack(event->made),
-                               .label = event->label,
-                               .reused = event->made & BOUND_REUSED};
+    struct event made = entry_event(&event->who, event->made);
+    made.call = event->call;
+    made.label = event->label;
     struct stack_slot current = {0};
     struct resource *added;
     slot_bind(&current, event->context, event->bound);

@@ -33,6 +33,11 @@ struct resource *resource_of_input(const struct model *model, const struct stack
     return live ? live : find_number(model, input->kind, 0, input->handle);
 }
 
+struct resource *resource_find_variable(const struct model *model, uintptr_t pointer) {
+    struct resource *memory = addresses_find(model, pointer, pointer + 1);
+    return memory && memory->global && !memory->dead ? memory : NULL;
+}
+
 struct resource *resource_find_dead_memory(const struct model *model, uintptr_t pointer) {
     struct resource *memory = addresses_find(model, pointer, pointer + 1);
     return memory && memory->dead ? memory : NULL;

@@ -15,6 +15,9 @@ struct resource *resource_of_input(const struct model *model, const struct stack
 /* The dead allocation that `pointer` lies in, or NULL. */
 struct resource *resource_find_dead_memory(const struct model *model, uintptr_t pointer);
 
+/* The live variable of a module or library that `pointer` lies in, or NULL. */
+struct resource *resource_find_variable(const struct model *model, uintptr_t pointer);
+
 /* The live module, graph, library or mipmapped array that it is a child of, or NULL. */
 struct resource *resource_parent(const struct model *model, const struct resource *resource);
 

@@ -1,14 +1,18 @@
 #include "lib/model/shadow_stack.h"
 
-struct event thread_event(const struct thread *thread, stack_entry bound) {
+struct event entry_event(const struct thread_info *who, stack_entry bound) {
     static const char *const calls[BOUND_OP + 1] = {
         [OP_PUSH] = "cuCtxPushCurrent", [OP_POP] = "cuCtxPopCurrent",  [OP_SET] = "cuCtxSetCurrent",
         [OP_CREATE] = "cuCtxCreate",    [OP_DESTROY] = "cuCtxDestroy", [OP_DETACH] = "cuCtxDetach"};
     return (struct event){.call = calls[entry_op(bound)],
                           .time = TIME_UNKNOWN,
-                          .who = thread->who,
+                          .who = *who,
                           .stack = entry_stack(bound),
                           .reused = bound & BOUND_REUSED};
+}
+
+struct event thread_event(const struct thread *thread, stack_entry bound) {
+    return entry_event(&thread->who, bound);
 }
 
 void thread_push_deep(struct thread *thread, uintptr_t handle, stack_entry bound) {

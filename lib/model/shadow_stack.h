@@ -10,6 +10,7 @@ enum {
 };
 
 /* The call that an entry of this thread stands for. It has no label: the entry may be old. */
+struct event entry_event(const struct thread_info *who, stack_entry bound);
 struct event thread_event(const struct thread *thread, stack_entry bound);
 
 /* The same for a call that the thread is in. */

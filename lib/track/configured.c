@@ -51,8 +51,8 @@ void track_variable_found(struct model *model, uintptr_t address, const char *na
 }
 
 bool track_written(struct model *model, uintptr_t address, const struct event *event) {
-    const struct resource *variable = addresses_find(model, address, address + 1);
-    if (!variable || !variable->global || variable->dead)
+    const struct resource *variable = resource_find_variable(model, address);
+    if (!variable)
         return false;
     const struct context *context = context_by_id(model, variable->context);
     struct setting *setting = configured_find(model, variable, SETTING_VARIABLE, context->device);

@@ -86,8 +86,7 @@ void track_reset_victims(struct model *model, const struct lifecycle_call *call,
 /* Uploading a constant is part of setting up again. */
 static bool fills_a_variable(const struct model *model, const struct inputs *inputs) {
     uintptr_t to = inputs_first(inputs, HANDLE_MEMORY);
-    const struct resource *memory = to ? addresses_find(model, to, to + 1) : NULL;
-    return memory && memory->global && !memory->dead;
+    return to && resource_find_variable(model, to);
 }
 
 void track_victim_worked(struct model *model, struct thread *thread, const struct inputs *inputs,
