@@ -37,7 +37,7 @@ size_t procfs_own_command(char *words, size_t size) {
     return read_start(open("/proc/self/cmdline", O_RDONLY | O_CLOEXEC), words, size);
 }
 
-static bool describe(pid_t pid, struct ancestor *process) {
+bool procfs_describe(pid_t pid, struct ancestor *process) {
     char line[CHUNK_SIZE];
     read_start(open_of(pid, "stat"), line, sizeof line);
     const char *space = strrchr(line, ')'); /* the end of field 2, a name that may hold anything */
@@ -71,11 +71,11 @@ static bool began_with(pid_t pid, const char *entry) {
 }
 
 bool procfs_first_with(const char *entry, struct ancestor *first) {
-    if (!describe(getpid(), first))
+    if (!procfs_describe(getpid(), first))
         return false;
     struct ancestor parent;
-    for (int i = 0;
-         i < MAX_ANCESTORS && began_with(first->parent, entry) && describe(first->parent, &parent);
+    for (int i = 0; i < MAX_ANCESTORS && began_with(first->parent, entry) &&
+                    procfs_describe(first->parent, &parent);
          i++)
         *first = parent;
     return true;

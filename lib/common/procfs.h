@@ -20,6 +20,9 @@ struct ancestor {
     unsigned long long start; /* in ticks since boot; with the PID, it names a process for good */
 };
 
+/* False if there is no such process. */
+bool procfs_describe(pid_t pid, struct ancestor *process);
+
 /* The first of the unbroken line of processes, ending with this one, that began with `entry`
  * (NAME=VALUE) in their environment. */
 bool procfs_first_with(const char *entry, struct ancestor *first);

@@ -1,6 +1,7 @@
 /* `ctxsan status`. Each look reads the logs and the status files afresh. */
 #include "tools/ctxsan/commands/commands.h"
 
+#include "lib/common/procfs.h"
 #include "tools/ctxsan/commands/load.h"
 #include "tools/ctxsan/formats/status.h"
 #include "tools/ctxsan/read/liveness.h"
@@ -61,16 +62,10 @@ static char *inherited_folder(const char *pid) {
 }
 
 static bool descends_from(const char *pid, const char *ancestor) {
-    for (unsigned i = 0; i < MOST_GENERATIONS; i++) {
-        size_t size;
-        const char *stat = read_proc(pid, "stat", &size);
-        const char *rest = stat ? strrchr(stat, ')') : NULL;
-        if (!rest || strlen(rest) <= strlen(") S "))
-            return false;
-        pid = pool_format("%ld", strtol(rest + strlen(") S "), NULL, 10));
-        if (!strcmp(pid, ancestor))
+    struct ancestor process = {.parent = (pid_t)strtol(pid, NULL, 10)};
+    for (unsigned i = 0; i < MOST_GENERATIONS && procfs_describe(process.parent, &process); i++)
+        if (process.parent == strtol(ancestor, NULL, 10))
             return true;
-    }
     return false;
 }
 
