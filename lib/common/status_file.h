@@ -65,6 +65,7 @@ struct status_header {
     int64_t copied_at;          /* in a copy: nanoseconds since 1970 */
     uint64_t pid_namespace;     /* its inode */
     char boot_id[BOOT_ID_SIZE]; /* only under the same kernel is the file sure to be up to date */
+    uint64_t run;               /* a hash of its name */
     uint32_t places[PLACE_COUNT];
 };
 

@@ -1,11 +1,10 @@
 #include "shim/session/neighbours.h"
 
-#include "lib/common/markers.h"
 #include "lib/common/origin.h"
-#include "lib/common/text.h"
 #include "shim/host/guard.h"
 #include "shim/host/settings.h"
 #include "shim/session/log_file.h"
+#include "shim/session/status_file.h"
 
 #include <dirent.h>
 #include <errno.h>
@@ -16,7 +15,6 @@
 
 enum {
     READ_TRIES = 64,
-    HEADER_START = 512, /* of a log: enough for its run's name */
     OPEN_FLAGS = O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC
 };
 
@@ -56,24 +54,8 @@ static void add(struct shortage *shortage, const struct neighbour *who) {
         shortage->neighbours[at] = *who;
 }
 
-/* By the header of the log beside that status file. False if it cannot be told. */
-static bool is_of_another_run(int folder, const char *name) {
-    char buffer[HEADER_START], header[HEADER_START] = "";
-    struct text text = text_in(buffer, sizeof buffer);
-    text_format(&text, "%.*s" LOG_SUFFIX, (int)(strlen(name) - strlen(STATUS_SUFFIX)), name);
-    int descriptor = openat(folder, buffer, OPEN_FLAGS);
-    if (descriptor < 0)
-        return false;
-    bool got = pread(descriptor, header, sizeof header - 1, 0) > 0;
-    close(descriptor);
-    text = text_in(buffer, sizeof buffer);
-    text_add(&text, "\"run\":");
-    text_add_json(&text, settings.run);
-    return got && strstr(header, ",\"host\":") && !strstr(header, buffer);
-}
-
-static void look_at(int descriptor, int folder, const char *name, const char *boot_id,
-                    const unsigned char *uuid, struct shortage *shortage) {
+static void look_at(int descriptor, const char *boot_id, const unsigned char *uuid,
+                    struct shortage *shortage) {
     struct status_header header;
     if (pread(descriptor, &header, sizeof header, 0) != sizeof header ||
         memcmp(header.magic, STATUS_MAGIC, sizeof header.magic) != 0 ||
@@ -88,7 +70,7 @@ static void look_at(int descriptor, int folder, const char *name, const char *bo
         struct neighbour who = {.bytes = place.bytes,
                                 .pid = header.pid,
                                 .rank = header.rank,
-                                .other_run = is_of_another_run(folder, name)};
+                                .other_run = header.run != status_file_run()};
         name_largest(descriptor, &place, &who);
         add(shortage, &who);
     }
@@ -121,7 +103,7 @@ void neighbours_find(const unsigned char uuid[UUID_SIZE], struct shortage *short
             int descriptor = openat(folder, name, OPEN_FLAGS);
             if (descriptor < 0)
                 continue;
-            look_at(descriptor, folder, name, boot_id, uuid, shortage);
+            look_at(descriptor, boot_id, uuid, shortage);
             close(descriptor);
         }
     }

@@ -110,6 +110,10 @@ static struct status_header *map(int descriptor) {
     return start == MAP_FAILED ? NULL : start;
 }
 
+uint64_t status_file_run(void) {
+    return hash_bytes(settings.run, strlen(settings.run));
+}
+
 void status_file_open(struct model *model) {
     int descriptor = model->inherited ? -1 : create(); /* such a child cannot use CUDA */
     if (descriptor < 0)
@@ -122,6 +126,7 @@ void status_file_open(struct model *model) {
     }
     header->pid = getpid();
     header->rank = launcher_placement().rank;
+    header->run = status_file_run();
     header->pid_namespace = own_pid_namespace();
     procfs_boot_id(header->boot_id);
     status_open(model, header, file.size, grow);

@@ -12,3 +12,6 @@ void status_file_close(struct model *model, int exit_status);
 
 /* In a forked child: lets go of the parent's file. */
 void status_file_abandon(void);
+
+/* What the header of each file of this run has as `run`. */
+uint64_t status_file_run(void);

@@ -16,7 +16,7 @@ from support import BUILD, CTXSAN, HERE, Case, line_of
 JOB = HERE / "status/job.py"
 MIB = 1 << 20
 # From lib/common/status_file.h.
-VERSION_AT, USED_AT, BOOT_ID_AT, FIRST_BLOCK_AT, BLOCK_THREAD = 8, 12, 48, 352, 5
+VERSION_AT, USED_AT, BOOT_ID_AT, FIRST_BLOCK_AT, BLOCK_THREAD = 8, 12, 48, 360, 5
 
 
 def blocks(data):
