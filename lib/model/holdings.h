@@ -40,6 +40,7 @@ struct holdings {
     struct place *places[PLACE_COUNT];
     struct holder *unused, *latest;
     struct pool *pools, *unused_pools;
+    struct word_map created_pools; /* the place of each, by handle */
     struct loans *loans;
     _Atomic uint64_t pool_epoch;    /* advances when a pool shrinks, ends or stops being current */
     _Atomic int64_t pools_quiet_at; /* when all were last asked, unless one has changed since */

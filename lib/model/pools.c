@@ -24,6 +24,30 @@ struct pool *pool_add(struct model *model, uintptr_t handle, unsigned place) {
     return pool;
 }
 
+void pool_note_created(struct model *model, uintptr_t handle, unsigned place) {
+    struct holdings *holdings = handle ? holdings_of(model) : NULL;
+    struct word_entry *entry = holdings ? word_map_add(&holdings->created_pools, handle) : NULL;
+    if (entry)
+        entry->words[0] = place;
+}
+
+static struct word_entry *find_created(const struct model *model, uintptr_t handle) {
+    return model->holdings && handle ? word_map_find(&model->holdings->created_pools, handle)
+                                     : NULL;
+}
+
+void pool_forget_created(struct model *model, uintptr_t handle) {
+    struct word_entry *entry = find_created(model, handle);
+    if (entry)
+        word_map_remove(&model->holdings->created_pools, entry);
+}
+
+int pool_place(const struct model *model, uintptr_t handle) {
+    const struct pool *pool = pool_find(model, handle);
+    const struct word_entry *created = find_created(model, handle);
+    return pool ? (int)pool->place : created ? (int)created->words[0] : UNKNOWN;
+}
+
 void pool_end_if_empty(struct holdings *holdings, struct pool *pool, int64_t time) {
     if (pool->handle || pool->destroying || pool->used)
         return;

@@ -21,6 +21,12 @@ struct pool {
 struct pool *pool_find(const struct model *model, uintptr_t handle);
 struct pool *pool_add(struct model *model, uintptr_t handle, unsigned place); /* or NULL */
 
+/* A pool has a record only from its first allocation on, which may be the one that fails. So the
+ * place of one that the program creates is noted at once. It is UNKNOWN if neither tells. */
+void pool_note_created(struct model *model, uintptr_t handle, unsigned place);
+void pool_forget_created(struct model *model, uintptr_t handle);
+int pool_place(const struct model *model, uintptr_t handle);
+
 /* An allocation of one of a pool's holders begins, and ends. */
 void pool_take(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time);
 void pool_give(struct holdings *holdings, struct holder *holder, int64_t size, int64_t time);

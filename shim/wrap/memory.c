@@ -9,7 +9,6 @@
 #include "shim/session/session.h"
 #include "shim/wrap/call_site.h"
 #include "shim/wrap/pools.h"
-#include "shim/wrap/shortage.h"
 #include "shim/wrap/wrap.h"
 
 void memory_before(struct wrapped_call *wrapped) {
@@ -17,8 +16,6 @@ void memory_before(struct wrapped_call *wrapped) {
     wrapped->memo[1] = wrapped->entry == ENTRY_cuMemPoolDestroy
                            ? (uintptr_t)pools_before_destroy(wrapped->arguments[0])
                            : 0;
-    if (wrapped->entry == ENTRY_cuMemPoolDestroy)
-        shortage_note_pool(wrapped->arguments[0], NULL);
 }
 
 /* Other processes know the GPU by its UUID. */
@@ -124,8 +121,8 @@ void memory_after(struct wrapped_call *wrapped) {
     if (demand.size)
         allocated(wrapped, demand);
     else if (entry == ENTRY_cuMemPoolCreate)
-        shortage_note_pool(*(const uintptr_t *)wrapped->arguments[0],
-                           (const void *)wrapped->arguments[1]);
+        pools_created(*(const uintptr_t *)wrapped->arguments[0],
+                      place_of_pool((const void *)wrapped->arguments[1]));
     else if (entry == ENTRY_cuMemPoolTrimTo)
         pools_may_have_shrunk(true);
     else if (entry == ENTRY_cuDeviceSetMemPool || entry == ENTRY_cuMemSetMemPool)

@@ -113,9 +113,16 @@ unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taki
     return taking->place;
 }
 
+void pools_created(uintptr_t handle, unsigned place) {
+    lock();
+    pool_note_created(&model, handle, place);
+    unlock();
+}
+
 struct pool *pools_before_destroy(uintptr_t handle) {
     int64_t deadline = clock_roughly() + PATIENCE;
     lock();
+    pool_forget_created(&model, handle);
     struct pool *pool;
     while ((pool = pool_find(&model, handle)) && pool->askers && clock_roughly() < deadline) {
         unlock();

@@ -8,6 +8,8 @@
 /* Records an allocation from a pool. Returns its place, or PLACE_COUNT if it took no memory. */
 unsigned pools_allocated(const struct wrapped_call *wrapped, struct taking *taking);
 
+void pools_created(uintptr_t handle, unsigned place);
+
 /* The driver is not asked about the pool in between. The first may return NULL. */
 struct pool *pools_before_destroy(uintptr_t handle);
 void pools_after_destroy(struct pool *pool, uintptr_t handle, bool destroyed);

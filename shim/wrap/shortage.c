@@ -13,32 +13,8 @@
 #include "shim/wrap/pool_calls.h"
 
 enum {
-    NEIGHBOURS_KEEP_FOR = 20 * 1000 * 1000, /* nanoseconds: a program may retry in a tight loop */
-    CREATED_POOLS = 64
+    NEIGHBOURS_KEEP_FOR = 20 * 1000 * 1000 /* nanoseconds: a program may retry in a tight loop */
 };
-
-/* The model knows a pool only from its first allocation, which may be the one that fails. */
-static struct created_pool {
-    uintptr_t handle;
-    int place;
-} created_pools[CREATED_POOLS];
-
-static struct created_pool *created_pool(uintptr_t handle) {
-    for (unsigned i = 0; i < CREATED_POOLS; i++)
-        if (created_pools[i].handle == handle)
-            return &created_pools[i];
-    return NULL;
-}
-
-void shortage_note_pool(uintptr_t handle, const void *properties) {
-    lock();
-    struct created_pool *slot = created_pool(handle);
-    if (slot && !properties)
-        slot->handle = 0;
-    else if (properties && (slot || (slot = created_pool(0))))
-        *slot = (struct created_pool){handle, (int)place_of_pool(properties)};
-    unlock();
-}
 
 /* The GPU of the stream or context that the call names, or else of the current one. */
 static int gpu_of(struct thread *thread, uintptr_t target) {
@@ -57,9 +33,7 @@ static int gpu_of(struct thread *thread, uintptr_t target) {
 /* A pool need not be on its stream's GPU. */
 static int place_of_named_pool(uintptr_t handle, int gpu_of_stream) {
     lock();
-    const struct pool *pool = pool_find(&model, handle);
-    const struct created_pool *created = handle ? created_pool(handle) : NULL;
-    int place = pool ? (int)pool->place : created ? created->place : UNKNOWN;
+    int place = pool_place(&model, handle);
     unlock();
     bool may_ask = place == UNKNOWN && gpu_of_stream != UNKNOWN && !captures_any_open(&model);
     return may_ask && query_default_pool(gpu_of_stream) == handle ? gpu_of_stream : place;

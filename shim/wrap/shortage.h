@@ -6,7 +6,3 @@
 
 /* In the guard, without the lock. Fills in the thread's `status.shortage`. */
 void shortage_measure(struct thread *thread, const struct failure *failure);
-
-/* Without the lock: a pool was created with these CUmemPoolProps, or with NULL is to be destroyed.
- */
-void shortage_note_pool(uintptr_t handle, const void *properties);
