@@ -37,6 +37,7 @@ struct findings {
     struct story *stories, *by_id[MAX_STORIES + 1];
     unsigned notes, excused;
     const struct failure *failure;
+    bool only_notes;
 };
 
 static struct findings *findings_of(struct model *model) {
@@ -45,9 +46,11 @@ static struct findings *findings_of(struct model *model) {
     return model->findings;
 }
 
-void findings_attend_to(struct model *model, const struct failure *failure) {
-    if (findings_of(model))
-        model->findings->failure = failure;
+void findings_attend_to(struct model *model, const struct failure *failure, bool only_notes) {
+    if (!findings_of(model))
+        return;
+    model->findings->failure = failure;
+    model->findings->only_notes = only_notes;
 }
 
 static void log_count(struct model *model, struct story *story) {
@@ -95,7 +98,7 @@ void finding_repeat(struct model *model, uint32_t id) {
 bool finding_open(struct finding *finding, struct model *model, enum check check,
                   enum severity severity, uint64_t key) {
     const struct failure *failure = findings_of(model) ? model->findings->failure : NULL;
-    if (failure && query_lacked_context(failure->call, failure->result))
+    if (failure && model->findings->only_notes)
         severity = SEVERITY_NOTE;
     key = hash_mix(hash_mix(check, (uint64_t)severity << 8), key);
     severity = options_severity(model->options, check, severity);

@@ -53,7 +53,7 @@ void finding_close(struct finding *finding, const char *help, const char *format
 void findings_flush(struct model *model);
 
 /* Findings opened from now on explain this failure, and carry its result. NULL ends that. */
-void findings_attend_to(struct model *model, const struct failure *failure);
+void findings_attend_to(struct model *model, const struct failure *failure, bool only_notes);
 
 /* Counts a failure toward a finding that was closed earlier, whose ID the thread then had. */
 void finding_repeat(struct model *model, uint32_t id);

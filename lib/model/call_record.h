@@ -39,10 +39,3 @@ struct failure {
 static inline bool call_is_in_callback(const struct lifecycle_call *call) {
     return call->thread->streams.callback;
 }
-
-/* A query that is not about a context, and fails for want of one. The program may still expect
- * that, so what explains it is a note. */
-static inline bool query_lacked_context(const struct call *call, int result) {
-    return (result == RESULT_INVALID_CONTEXT || result == RESULT_CONTEXT_IS_DESTROYED) &&
-           call_is_probe(call) && !strstr(call->name, "Ctx") && !strstr(call->name, "Pointer");
-}

@@ -30,6 +30,13 @@ static bool is_never_expected(int result) {
             result <= RESULT_STREAM_CAPTURE_WRONG_THREAD);
 }
 
+/* A query that is not about a context, and fails for want of one. The program may still expect
+ * that, so what explains it is a note. */
+static bool query_lacked_context(const struct call *call, int result) {
+    return (result == RESULT_INVALID_CONTEXT || result == RESULT_CONTEXT_IS_DESTROYED) &&
+           call_is_probe(call) && !strstr(call->name, "Ctx") && !strstr(call->name, "Pointer");
+}
+
 bool failure_matters(struct model *model, const struct call *call, int result) {
     if (is_answer(result))
         return false;
@@ -139,11 +146,11 @@ static bool may_be_a_trial(struct model *model, const struct event *query) {
 }
 
 void failure_explain(struct model *model, struct thread *thread, const struct failure *failure) {
-    if (query_lacked_context(failure->call, failure->result) && !failure->explained &&
-        may_be_a_trial(model, &failure->event))
+    bool query = query_lacked_context(failure->call, failure->result);
+    if (query && !failure->explained && may_be_a_trial(model, &failure->event))
         return;
     unsigned before = thread->findings;
-    findings_attend_to(model, failure);
+    findings_attend_to(model, failure, query);
     bool explained = track_sticky_failure(model, thread, failure) || failure->explained ||
                      explain_by_kind(model, thread, failure);
     if (!explained) {
@@ -154,7 +161,7 @@ void failure_explain(struct model *model, struct thread *thread, const struct fa
                   (thread->findings != before || !never_reaches_the_user(model, failure));
     if (counts && !explained)
         report_unexplained(model, thread, failure);
-    findings_attend_to(model, NULL);
+    findings_attend_to(model, NULL, false);
     if (counts)
         failure_history_add(model, &failure->event, failure->result,
                             failure->explained || thread->findings != before ? thread->last_finding
