@@ -113,6 +113,14 @@ Test(run, passes_a_signal_on_and_records_it) {
                    "[\"ended\",15,true]");
 }
 
+/* As timeout(1) sends it. The pipe holds the report up until the second signal has come. */
+Test(run, a_repeated_signal_does_not_cost_the_report) {
+    given("mkfifo held");
+    expect_output("ctxsan run -o held sh -c 'echo $$ >pid; exec sleep 200' & await test -s pid; "
+                  "kill $!; await test ! -e /proc/$(cat pid); kill $!; cat held; wait $!",
+                  143, "killed by signal 15");
+}
+
 Test(run, ctrl_c_gives_the_report_and_stops_the_script) {
     expect_output("ctrl_c bash -c 'ctxsan run sh -c \"echo ready; exec cat\"; echo went on'", 0,
                   "no process called CUDA");

@@ -12,10 +12,6 @@
 #include <time.h>
 #include <unistd.h>
 
-enum {
-    ECHO_WAIT = 100 * 1000 * 1000 /* nanoseconds */
-};
-
 static const int forwarded[] = {SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2, SIGALRM};
 
 /* A terminal signals the whole process group, so the program has had that one already, unless it
@@ -26,21 +22,18 @@ static bool is_for_us_alone(const siginfo_t *signal, pid_t child) {
     return signal->si_pid != child;
 }
 
-static int wait_forwarding(pid_t child, const sigset_t *awaited) {
+/* Adds the signals that it passes on to `passed_on`. */
+static int wait_forwarding(pid_t child, const sigset_t *awaited, sigset_t *passed_on) {
     int status = 0;
-    bool passed_on = false;
     while (!waitpid(child, &status, WNOHANG)) {
         siginfo_t signal;
         if (sigwaitinfo(awaited, &signal) > 0 && signal.si_signo != SIGCHLD &&
             is_for_us_alone(&signal, child)) {
             kill(child, signal.si_signo);
-            passed_on = true;
+            sigaddset(passed_on, signal.si_signo);
         }
     }
-    /* A signal that ended the program must not cost its report too. timeout(1) sends it twice: to
-     * us, and then to the group. */
-    if (passed_on)
-        nanosleep(&(struct timespec){.tv_nsec = ECHO_WAIT}, NULL);
+    /* A signal that ended the program must not cost its report too. */
     while (sigtimedwait(awaited, NULL, &(struct timespec){0}) > 0)
         continue;
     return status;
@@ -81,9 +74,10 @@ struct outcome launch(char *const *arguments) {
     if (outcome.pid > 0) {
         if (read(errors[0], &outcome.error, sizeof outcome.error) <= 0)
             outcome.error = 0;
-        outcome.wait_status = wait_forwarding(outcome.pid, &awaited);
+        outcome.wait_status = wait_forwarding(outcome.pid, &awaited, &inherited_mask);
     }
     close(errors[0]);
+    /* What was passed on stays blocked: timeout(1) signals us, and then the whole group. */
     sigprocmask(SIG_SETMASK, &inherited_mask, NULL);
     return outcome;
 }

@@ -9,5 +9,6 @@ struct outcome {
     int error; /* not 0: it never started */
 };
 
-/* Waits for its end, passing on the signals that other processes send us. */
+/* Waits for its end, passing on the signals that other processes send us. Those stay
+ * blocked afterwards. */
 struct outcome launch(char *const *arguments);

@@ -123,6 +123,9 @@ static bool record_ending(const struct request *request, struct outcome outcome)
 static int end_as_if_killed(int signal) {
     if (signal == SIGINT) {
         pool_release();
+        sigset_t none;
+        sigemptyset(&none);
+        sigprocmask(SIG_SETMASK, &none, NULL);
         raise(SIGINT);
     }
     return STATUS_SIGNAL_BASE + signal;
