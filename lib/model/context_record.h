@@ -51,6 +51,8 @@ struct context {
     uint64_t first_binder; /* green: a thread's serial */
     uint32_t primary;      /* green */
     unsigned attached;     /* cuCtxAttach calls not yet detached */
+    unsigned borrowers;    /* threads on which the shim waits for it */
+    unsigned enders;       /* calls under way that may end it */
     unsigned binds_logged;
     uint16_t bind_stacks[32];
     struct identity identity;

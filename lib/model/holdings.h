@@ -45,6 +45,7 @@ struct holdings {
     _Atomic uint64_t pool_epoch;    /* advances when a pool shrinks, ends or stops being current */
     _Atomic int64_t pools_quiet_at; /* when all were last asked, unless one has changed since */
     uint32_t last_pool;
+    bool pool_destroyed; /* any, ever */
 };
 
 /* Above every context's ID. */

@@ -62,6 +62,15 @@ struct launch_history {
     struct launch_record records[MAX_LAUNCH_RECORDS];
 };
 
+/* The markers of a context and of its green contexts. The memory stays pinned for as long as its
+ * owner lives, so it is never unmapped: the next owner gets it. */
+struct marker_block {
+    struct marker_block *next;
+    uint32_t owner;
+    uint32_t *words;
+    uintptr_t on_device; /* 0 until it is pinned */
+};
+
 // NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): the clock has its own cache line
 struct launches {
     _Atomic uint64_t unloads; /* after one, a function's handle may be another kernel's */
@@ -72,6 +81,7 @@ struct launches {
     size_t kept_size;
     struct recent_frees *frees;
     struct {
+        struct marker_block *blocks;
         int64_t seen_at;
         bool spoilt; /* the GPU may have run on past a fault */
         bool exact;  /* when last seen, they stood where the fault, if any, left them */

@@ -191,7 +191,6 @@ static struct stream_progress *begin(struct progress *progress, struct stream_pr
     RELAXED_STORE(stream->context, context);
     RELAXED_STORE(stream->handle, handle);
     stream->ended_at = stream->launch_lost_at = stream->stream_lost_at = 0;
-    memory_put(stream->markers, MARKERS_SIZE);
     stream->markers = NULL;
     RELAXED_STORE(stream->markers_on_device, 0);
     stream->streams = NULL;
@@ -222,7 +221,8 @@ struct stream_progress *progress_add(struct progress *progress, const struct con
 }
 
 void progress_destroy_stream(struct progress *progress, uintptr_t key) {
-    struct stream_progress *stream = progress_find(progress, key);
+    struct stream_progress *stream =
+        key > LAST_DEFAULT_STREAM ? progress_find(progress, key) : NULL;
     if (stream && RELAXED_LOAD(stream->home) != stream)
         retire(progress, stream);
 }

@@ -84,7 +84,7 @@ static inline uintptr_t progress_key_of_context(uintptr_t context) {
     return context | 1;
 }
 
-/* `stream` is 1 or 2 for a default stream, never 0. */
+/* `stream` is 1 or 2 for a default stream, never 0: unused records have that key. */
 static inline uintptr_t progress_key(struct thread *thread, uintptr_t stream, uintptr_t context) {
     if (stream > LAST_DEFAULT_STREAM)
         return stream;

@@ -26,6 +26,11 @@ static uint64_t branch_key(const struct chain *chain, unsigned link, uint64_t ad
     return stack_cache_key((uintptr_t)&chain->links[link], address);
 }
 
+static uint64_t first_key(const struct stack_cache *cache, uintptr_t address,
+                          const uintptr_t *position) {
+    return hash_mix(hash_mix(cache->stack_key, address), (uintptr_t)position);
+}
+
 #define READS_THE_STACK __attribute__((no_sanitize("address", "thread")))
 
 /* Checks from `link` on. `at` is where the link before it lies. */
@@ -59,7 +64,7 @@ READS_THE_STACK static struct walk walk(const struct stack_cache *cache, uint64_
 
 READS_THE_STACK struct chain *stack_cache_find_chain(struct stack_cache *cache, uintptr_t address,
                                                      const uintptr_t *position) {
-    uint64_t key = stack_cache_key(address, (uintptr_t)position);
+    uint64_t key = first_key(cache, address, position);
     struct chain *last = cache->last, *chain = last ? last->next : NULL;
     if (!LIKELY(chain && chain->key == key && is_whole(follow(chain, 0, position - 1)))) {
         struct walk ended = cache->slots ? walk(cache, key, position) : (struct walk){0};
@@ -156,7 +161,7 @@ static void attach(struct stack_cache *cache, struct chain *chain, struct walk e
 }
 
 static struct chain *chain_of(struct stack_cache *cache, const struct unwound *unwound) {
-    uint64_t key = stack_cache_key(unwound->address, (uintptr_t)unwound->position);
+    uint64_t key = first_key(cache, unwound->address, unwound->position);
     struct walk ended = walk(cache, key, unwound->position);
     if (is_whole(ended))
         return ended.chain;

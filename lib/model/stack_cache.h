@@ -10,7 +10,8 @@
  * Links are read innermost first, so each lies in a frame that the ones before have shown to be
  * there. Programs repeat themselves, so each chain remembers the next one, which is fetched ahead
  * and tried first: between two calls a framework pushes all of this out of the processor's cache.
- * Nothing in the cache depends on who uses it: it stays with a record that is reused. */
+ * The cache stays with a record that is reused, but a chain serves only a thread whose stack ends
+ * where its finder's did: above a frame of variable size, its links may lie past another's end. */
 #pragma once
 
 #include "lib/model/stack_entry.h"
@@ -51,7 +52,8 @@ struct stack_cache {
     } * slots;
     uint32_t mask, used;
     struct chain *last;
-    uint64_t unloads; /* the state of the loader that it fits */
+    uint64_t stack_key; /* of where its thread's stack ends */
+    uint64_t unloads;   /* the state of the loader that it fits */
     uint64_t last_serial;
     /* Memory comes in two generations, of which the older is only kept for the launch history. */
     struct stack_cache_block *young, *old;

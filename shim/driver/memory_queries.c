@@ -15,8 +15,8 @@ bool query_free_memory(int64_t *available, int64_t *total) {
     return !DRIVER_AS(ENTRY_cuMemGetInfo_v2, int64_t *, int64_t *)(available, total);
 }
 
-/* Another thread may begin a capture at any moment, which a question about a pool would break if
- * this thread were in its default mode. */
+/* Another thread may begin a capture at any moment, which these calls would break if this thread
+ * were in its default mode. */
 static bool exchange_capture_mode(int *mode) {
     return !DRIVER_AS(ENTRY_cuThreadExchangeStreamCaptureMode, int *)(mode);
 }
@@ -66,7 +66,25 @@ int64_t query_pool_reserved(uintptr_t pool) {
 
 uintptr_t query_default_pool(int ordinal) {
     uintptr_t pool;
-    return DRIVER_AS(ENTRY_cuDeviceGetDefaultMemPool, uintptr_t *, int)(&pool, ordinal) ? 0 : pool;
+    int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!exchange_capture_mode(&mode))
+        return 0;
+    int result = DRIVER_AS(ENTRY_cuDeviceGetDefaultMemPool, uintptr_t *, int)(&pool, ordinal);
+    exchange_capture_mode(&mode);
+    return result ? 0 : pool;
+}
+
+uintptr_t pin_for_device(void *memory, size_t size) {
+    uintptr_t on_device;
+    int mode = CU_STREAM_CAPTURE_MODE_RELAXED;
+    if (!exchange_capture_mode(&mode))
+        return 0;
+    bool failed = DRIVER_AS(ENTRY_cuMemHostRegister_v2, void *, size_t,
+                            unsigned)(memory, size, CU_MEMHOSTREGISTER_DEVICEMAP) ||
+                  DRIVER_AS(ENTRY_cuMemHostGetDevicePointer_v2, uintptr_t *, void *,
+                            unsigned)(&on_device, memory, 0);
+    exchange_capture_mode(&mode);
+    return failed ? 0 : on_device;
 }
 
 bool query_stream_is_capturing(uintptr_t stream) {

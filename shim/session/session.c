@@ -245,6 +245,7 @@ static struct thread *add_thread(void) {
     struct thread *thread = thread_begin(&model, &who);
     if (thread) {
         RELAXED_STORE(thread->label, current_label());
+        thread->known.stack_key = hash_mix(0, pthread_self()); /* glibc keeps that at the end */
         status_thread_begin(&model, thread);
     }
     unlock();

@@ -12,6 +12,7 @@
 #include "shim/session/current_labels.h"
 #include "shim/session/log_file.h"
 #include "shim/session/session.h"
+#include "shim/wrap/borrow.h"
 #include "shim/wrap/wrap.h"
 
 #include <pthread.h>
@@ -189,8 +190,10 @@ static bool has_unproved_launches(const struct stream_progress *home) {
     return is_unproved(home);
 }
 
-/* Another user could destroy it under our wait. A primary's handle outlasts its end. */
+/* A created context that another thread uses is that thread's to wait for. */
 static bool may_borrow(struct context *context, const struct thread *self) {
+    if (!borrow_is_possible(context))
+        return false;
     if (context->kind == CONTEXT_PRIMARY)
         return context->handle;
     FOR_EACH_BINDER (&model, context, thread)
@@ -199,26 +202,28 @@ static bool may_borrow(struct context *context, const struct thread *self) {
     return !context->adopted;
 }
 
-/* The handle to wait on for the first context after `*id` that needs it, or 0. A green context may
- * be current on one thread only, so its primary stands for it. */
-static uintptr_t next_to_wait_for(uint32_t *id) {
+/* Borrows the first context after `*id` that needs a wait, and gives its handle, or 0. A green
+ * context may be current on one thread only, so its primary stands for it. */
+static uintptr_t next_to_wait_for(uint32_t *id, uint32_t *borrowed) {
     struct guard guard;
     if (!begin(&guard))
         return 0;
-    uintptr_t handle = 0;
+    struct context *chosen = NULL;
     uint32_t after = *id;
     struct launches *launches = open_model() && !model.shut_down ? model.launches : NULL;
     const struct stream_progress *home;
     DL_FOREACH (launches ? launches->progress.homes : NULL, home) {
         uint32_t own = RELAXED_LOAD(home->context);
-        if (own <= after || (handle && own > *id) || !has_unproved_launches(home))
+        if (own <= after || (chosen && own > *id) || !has_unproved_launches(home))
             continue;
         struct context *context = context_resource_owner(&model, context_by_id(&model, own));
         if (may_wait(context) && may_borrow(context, guard.thread)) {
-            handle = context->handle;
+            chosen = context;
             *id = own;
         }
     }
+    uintptr_t handle = chosen ? chosen->handle : 0;
+    *borrowed = handle ? borrow_begin(chosen) : 0;
     guard_end_locked(&guard);
     return handle;
 }
@@ -249,13 +254,18 @@ API int ctxsan_synchronize(void) {
     struct guard guard;
     if (!begin(&guard))
         return 0;
-    bool wait = guard.thread && thread_depth(guard.thread) &&
-                may_wait(context_of_slot(&model, thread_top(guard.thread)));
+    struct context *current = guard.thread && thread_depth(guard.thread)
+                                  ? context_of_slot(&model, thread_top(guard.thread))
+                                  : NULL;
+    uint32_t id = 0, borrowed = may_wait(current) ? borrow_begin(current) : 0;
     guard_end_locked(&guard);
-    int result = wait ? wrapped_synchronize() : RESULT_SUCCESS;
-    uint32_t id = 0;
-    for (uintptr_t handle; result == RESULT_SUCCESS && (handle = next_to_wait_for(&id));)
+    int result = borrowed ? wrapped_synchronize() : RESULT_SUCCESS;
+    borrow_end(borrowed);
+    for (uintptr_t handle;
+         result == RESULT_SUCCESS && (handle = next_to_wait_for(&id, &borrowed));) {
         result = wait_for(handle, CALLER);
+        borrow_end(borrowed);
+    }
     return result;
 }
 

@@ -12,6 +12,7 @@
 #include "shim/host/clock.h"
 #include "shim/host/guard.h"
 #include "shim/session/session.h"
+#include "shim/wrap/borrow.h"
 #include "shim/wrap/call_site.h"
 #include "shim/wrap/history.h"
 #include "shim/wrap/setup.h"
@@ -24,6 +25,7 @@ struct wrapped {
     struct guard guard;
     int64_t entered;
     unsigned findings; /* the thread's before the call */
+    uint32_t ending;   /* from borrow_ban_begin */
 };
 
 /* If true, the lock is held until enter_driver. */
@@ -41,10 +43,17 @@ static bool look_before(struct wrapped *wrapped, enum max_unwinds max_unwinds) {
     return true;
 }
 
+/* Under the lock. In a callback the driver refuses, and a borrower would be waiting for us. */
+static void may_end(struct wrapped *wrapped, struct context *context) {
+    if (!call_is_in_callback(&wrapped->call))
+        wrapped->ending = borrow_ban_begin(context);
+}
+
 static void *enter_driver(struct wrapped *wrapped) {
     if (wrapped->call.thread) {
         guard_end_locked(&wrapped->guard);
         late_cupti_wait();
+        borrow_await_return(wrapped->ending);
         wrapped->entered = clock_now();
     }
     return driver_function(wrapped->entry);
@@ -62,6 +71,7 @@ static bool look_after(struct wrapped *wrapped, int result) {
 }
 
 static int finish(struct wrapped *wrapped) {
+    borrow_ban_end(wrapped->ending);
     if (wrapped->call.thread)
         guard_end(&wrapped->guard);
     if (wrapped->call.result != RESULT_SUCCESS)
@@ -153,8 +163,10 @@ CREATOR(cuGreenCtxCreate, a2)
 
 static int destroy(enum entry entry, struct caller caller, uintptr_t handle, enum destroyer by) {
     struct wrapped wrapped = WRAPPED(entry, .handle = handle);
-    if (look_before(&wrapped, UNWIND_ALWAYS))
+    if (look_before(&wrapped, UNWIND_ALWAYS)) {
         lifecycle_before_destroy(&model, &wrapped.call, by);
+        may_end(&wrapped, context_by_id(&model, wrapped.call.context));
+    }
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, uintptr_t)(handle))) {
         lock();
         lifecycle_after_destroy(&model, &wrapped.call, by);
@@ -233,8 +245,10 @@ WRAPPER(cuDevicePrimaryCtxRetain, (uintptr_t * context, int device)) {
 
 static int release(enum entry entry, struct caller caller, int device) {
     struct wrapped wrapped = WRAPPED(entry, .device = device);
-    if (look_before_primary(&wrapped, UNWIND_OFTEN))
+    if (look_before_primary(&wrapped, UNWIND_OFTEN)) {
         primary_before_release(&model, &wrapped.call);
+        may_end(&wrapped, primary_if_active(&model.devices[device]));
+    }
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
         wrapped.call.still_active = query_primary_is_active(device);
         lock();
@@ -254,8 +268,10 @@ WRAPPER(cuDevicePrimaryCtxRelease_v2, (int device)) {
 
 static int reset(enum entry entry, struct caller caller, int device) {
     struct wrapped wrapped = WRAPPED(entry, .device = device);
-    if (look_before_primary(&wrapped, UNWIND_ALWAYS))
+    if (look_before_primary(&wrapped, UNWIND_ALWAYS)) {
         primary_before_reset(&model, &wrapped.call);
+        may_end(&wrapped, primary_if_active(&model.devices[device]));
+    }
     if (look_after(&wrapped, CALL_DRIVER(&wrapped, int)(device))) {
         lock();
         primary_after_reset(&model, &wrapped.call, entry == ENTRY_cuDevicePrimaryCtxReset);

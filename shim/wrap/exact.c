@@ -5,10 +5,10 @@
 #include "lib/model/shadow_stack.h"
 #include "shim/driver/core_dump.h"
 #include "shim/driver/driver.h"
+#include "shim/driver/memory_queries.h"
 #include "shim/host/clock.h"
 #include "shim/session/session.h"
 
-#include <cuda.h>
 #include <unistd.h>
 
 enum {
@@ -44,22 +44,50 @@ static void look_if_due(struct launches *launches, int64_t now) {
         look(launches, now);
 }
 
-/* Memory of ours, so that it can be read after the context has died. Pinning it would break a
- * capture, and needs its context current. */
-static void pin_markers(struct thread *thread, struct stream_progress *home) {
+static bool has_ended(uint32_t id) {
+    const struct context *context = context_by_id(&model, id);
+    return !context || context->state == CONTEXT_ENDED;
+}
+
+/* Under the lock; NULL without memory. An earlier owner's markers are below every new stamp. */
+static struct marker_block *take_block(struct launches *launches, uint32_t owner) {
+    struct marker_block *block = launches->markers.blocks;
+    while (block && !has_ended(block->owner))
+        block = block->next;
+    if (!block && (block = memory_get(sizeof *block)))
+        LL_PREPEND(launches->markers.blocks, block);
+    if (!block || (!block->words && !(block->words = memory_get(MARKERS_SIZE))))
+        return NULL;
+    block->owner = owner;
+    block->on_device = 0;
+    return block;
+}
+
+/* Memory of ours, so that it can be read after the context has died. Pinning it needs its context
+ * current. While another thread pins it, launches go unmarked. */
+static void give_markers(struct launches *launches, struct thread *thread,
+                         struct stream_progress *home) {
     lock();
-    const struct context *current = context_of_slot(&model, thread_top(thread));
-    bool may = !home->markers && !captures_any_open(&model) && current &&
-               current->id == RELAXED_LOAD(home->context);
-    uint32_t *markers = may ? home->markers = memory_get(MARKERS_SIZE) : NULL;
+    struct context *current = context_of_slot(&model, thread_top(thread));
+    const struct context *owner = current && current->id == RELAXED_LOAD(home->context)
+                                      ? context_resource_owner(&model, current)
+                                      : NULL;
+    uint32_t id = owner ? owner->id : 0;
+    struct marker_block *block = NULL;
+    if (id)
+        LL_SEARCH_SCALAR(launches->markers.blocks, block, owner, id);
+    if (id && !block && !captures_any_open(&model) && (block = take_block(launches, id))) {
+        unlock();
+        uintptr_t on_device = pin_for_device(block->words, MARKERS_SIZE);
+        lock();
+        if (block->owner == id)
+            block->on_device = on_device;
+    }
+    if (block && block->owner == id) {
+        home->markers = block->words;
+        RELAXED_STORE(home->markers_on_device, block->on_device);
+    }
     unlock();
-    uintptr_t on_device;
-    if (markers &&
-        !DRIVER_AS(ENTRY_cuMemHostRegister_v2, void *, size_t,
-                   unsigned)(markers, MARKERS_SIZE, CU_MEMHOSTREGISTER_DEVICEMAP) &&
-        !DRIVER_AS(ENTRY_cuMemHostGetDevicePointer_v2, uintptr_t *, void *, unsigned)(&on_device,
-                                                                                      markers, 0))
-        RELAXED_STORE(home->markers_on_device, on_device);
 }
 
 void exact_mark_launch(struct launches *launches, struct thread *thread,
@@ -71,7 +99,7 @@ void exact_mark_launch(struct launches *launches, struct thread *thread,
     if (!guard_begin(&guard))
         return;
     if (!RELAXED_LOAD(home->markers_on_device))
-        pin_markers(thread, home);
+        give_markers(launches, thread, home);
     uintptr_t markers = RELAXED_LOAD(home->markers_on_device);
     uint64_t stamp = progress_tick(progress);
     bool marked =

@@ -64,12 +64,12 @@ static const struct parameter_layout *layout_of(struct thread *thread, struct la
     const char *name;
     if (layout || !guard_begin(&guard))
         return layout;
-    launch_describe_kernel(launches, function, &name, &layout);
+    bool lasts = launch_describe_kernel(launches, function, &name, &layout);
     lock();
     if (salt != own->layouts_salt)
         word_map_free(&own->layouts);
     own->layouts_salt = salt;
-    struct word_entry *entry = word_map_add(&own->layouts, function);
+    struct word_entry *entry = lasts ? word_map_add(&own->layouts, function) : NULL;
     if (entry)
         entry->record = (void *)layout;
     guard_end_locked(&guard);

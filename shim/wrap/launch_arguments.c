@@ -40,12 +40,13 @@ size_t launch_pack_arguments(const struct launch *launch, const struct parameter
     return layout->size;
 }
 
-void launch_describe_kernel(struct launches *launches, uintptr_t function, const char **name,
+bool launch_describe_kernel(struct launches *launches, uintptr_t function, const char **name,
                             const struct parameter_layout **layout) {
     lock();
     const struct resource *resource = resource_find(&model, function);
     bool is_function = resource && resource->kind == HANDLE_FUNCTION;
     bool dead = resource && resource->dead;
+    bool lasts = resource && !resource->unseen;
     track_kernel_launched(&model, function);
     unlock();
     union layout_room room;
@@ -59,6 +60,7 @@ void launch_describe_kernel(struct launches *launches, uintptr_t function, const
     if (layout && (!size || !(*layout = launches_keep(launches, &room, size))))
         *layout = &unknown;
     unlock();
+    return lasts;
 }
 
 /* Memory that we do not follow, such as a pool's, may have taken a dead allocation's place. */
@@ -100,11 +102,13 @@ void launch_look_for_dead_pointer(struct launches *launches, struct launch_recor
         look_in(record, buffer, size);
         return;
     }
-    if (!record->layout && guard_begin(&guard)) {
+    const struct parameter_layout *layout = record->layout;
+    if (!layout && guard_begin(&guard)) {
         const char *name;
-        launch_describe_kernel(launches, launch->function, &name, &record->layout);
+        if (launch_describe_kernel(launches, launch->function, &name, &layout))
+            record->layout = layout;
         guard_end(&guard);
     }
-    for (unsigned i = 0; record->layout && i < record->layout->count; i++)
-        look_in(record, launch->parameters[i], record->layout->parameters[i].size);
+    for (unsigned i = 0; layout && i < layout->count; i++)
+        look_in(record, launch->parameters[i], layout->parameters[i].size);
 }

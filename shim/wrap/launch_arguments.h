@@ -53,8 +53,10 @@ static inline void launch_of_call(struct launch *launch, enum entry entry,
 size_t launch_pack_arguments(const struct launch *launch, const struct parameter_layout *layout,
                              char bytes[MAX_ARGUMENT_BYTES]);
 
-/* In the guard, without the lock. Either may be left NULL; `layout` may be NULL to skip it. */
-void launch_describe_kernel(struct launches *launches, uintptr_t function, const char **name,
+/* In the guard, without the lock. Either may be left NULL; `layout` may be NULL to skip it.
+ * Returns whether the layout may be kept. A function that came unseen may also go unseen, and the
+ * next at its address may have fewer parameters. */
+bool launch_describe_kernel(struct launches *launches, uintptr_t function, const char **name,
                             const struct parameter_layout **layout);
 
 /* Outside the guard: notes in the record an argument that points into memory that has ended. */

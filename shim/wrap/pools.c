@@ -59,7 +59,23 @@ static bool is_captured(const struct wrapped_call *wrapped) {
     return captured;
 }
 
-/* Entered and left under the lock, which it lets go of meanwhile. */
+/* An allocation outlives its pool, so the handle that it gives may be one that has been destroyed,
+ * on which the driver would crash. Entered and left under the lock, which it may let go of. */
+static bool is_sound(uintptr_t handle, unsigned place) {
+    if (pool_place(&model, handle) != UNKNOWN || !model.holdings->pool_destroyed)
+        return true;
+    struct guard guard;
+    bool is_default = false;
+    unlock();
+    if (place < MAX_DEVICES && guard_begin(&guard)) {
+        is_default = query_default_pool((int)place) == handle;
+        guard_end(&guard);
+    }
+    lock();
+    return is_default;
+}
+
+/* Likewise. */
 static __attribute__((noinline)) struct pool *find_route(struct pool_route *route, uint64_t key,
                                                          uintptr_t address) {
     unlock();
@@ -71,8 +87,10 @@ static __attribute__((noinline)) struct pool *find_route(struct pool_route *rout
         guard_end(&guard);
     }
     lock();
+    if (!handle || !holdings_of(&model) || !is_sound(handle, place))
+        return NULL;
     struct pool *pool = pool_find(&model, handle);
-    if (!pool && (!handle || !(pool = pool_add(&model, handle, place))))
+    if (!pool && !(pool = pool_add(&model, handle, place)))
         return NULL;
     atomic_store(&any_pool, true);
     *route = (struct pool_route){key, model.holdings->pool_epoch, pool};
@@ -123,6 +141,8 @@ struct pool *pools_before_destroy(uintptr_t handle) {
     int64_t deadline = clock_roughly() + PATIENCE;
     lock();
     pool_forget_created(&model, handle);
+    if (model.holdings)
+        model.holdings->pool_destroyed = true;
     struct pool *pool;
     while ((pool = pool_find(&model, handle)) && pool->askers && clock_roughly() < deadline) {
         unlock();

@@ -44,7 +44,21 @@ static bool is_allowed_in_host_function(const char *function) {
     return false;
 }
 
+static __thread struct {
+    const char *function;
+    void (*step)(void);
+} interruption;
+
+void stand_in_before_call(const char *function, void (*step)(void)) {
+    interruption.function = function;
+    interruption.step = step;
+}
+
 CUresult driver_enter(const char *function) {
+    if (interruption.function && strcmp(function, interruption.function) == 0) {
+        interruption.function = NULL;
+        interruption.step();
+    }
     driver_journal(function);
     if (in_host_function() && !is_allowed_in_host_function(function))
         return CUDA_ERROR_NOT_PERMITTED;

@@ -49,6 +49,10 @@ struct function {
 /* 13000, or what SIM_CUDA_VERSION says. */
 int driver_version(void);
 
+/* For tests of races, which find it with dlsym: when this thread next enters `function`, it runs
+ * `step` first. */
+void stand_in_before_call(const char *function, void (*step)(void));
+
 CUresult driver_enter(const char *function);
 const char *driver_lock(const char *function);
 void driver_unlock(const char *const *function);

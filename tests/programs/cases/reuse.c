@@ -1,7 +1,6 @@
 /* What else a program does must neither hide a fault nor make one up. */
 #include "tests/programs/common/kernels.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 
 enum {
@@ -75,13 +74,9 @@ SCENARIO(dead_function_among_many_events) {
     SHOW(cuCtxDestroy(b));
 }
 
-/* As cuFFT does. glibc's own dlsym goes past the shim. */
+/* As cuFFT does. */
 static CUfunction get_function_unseen(void) {
-    void *(*find)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
-    if (!find)
-        find = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
-    CUresult (*get)(CUfunction *, CUmodule, const char *) =
-        find(dlopen("libcuda.so.1", RTLD_LAZY), "cuModuleGetFunction");
+    CUresult (*get)(CUfunction *, CUmodule, const char *) = past_the_shim("cuModuleGetFunction");
     CUfunction function;
     MUST(cuModuleLoadData(&module, EMPTY_KERNEL)); /* @loaded */
     MUST(get(&function, module, "nop"));

@@ -1,5 +1,6 @@
 #include "tests/programs/common/kernels.h"
 
+#include <dlfcn.h>
 #include <pthread.h>
 
 const char KERNELS[] =
@@ -110,6 +111,13 @@ void make_frame(unsigned char value) {
     MUST(cuMemAlloc(&workspace, 4 * MIB)); /* @frame_made */
     MUST(cuMemsetD8(workspace, value, 4 * MIB));
     MUST(cuCtxSynchronize());
+}
+
+void *past_the_shim(const char *name) {
+    void *(*find)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
+    if (!find)
+        find = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
+    return find(dlopen("libcuda.so.1", RTLD_LAZY), name);
 }
 
 static void *run_with_primary(void *step) {

@@ -34,5 +34,8 @@ void replay(void);
 /* Allocates and fills `workspace`. */
 void make_frame(unsigned char value);
 
+/* The driver's own function, which the shim does not see called. */
+void *past_the_shim(const char *name);
+
 /* On a new thread, with the primary context current. */
 void on_another_thread(void (*step)(void));
