@@ -1,4 +1,4 @@
-/* ctxsan_synchronize waits on contexts that are not its own, and the driver crashes if one ends
+/* ctxsan_synchronize waits on contexts that are not its own, and the driver may crash if one ends
  * under a wait. So a call that may end a context is held back while it is borrowed, and a context
  * with such a call under way is not lent. A green context counts as its primary.
  *

@@ -60,7 +60,7 @@ static bool is_captured(const struct wrapped_call *wrapped) {
 }
 
 /* An allocation outlives its pool, so the handle that it gives may be one that has been destroyed,
- * on which the driver would crash. Entered and left under the lock, which it may let go of. */
+ * on which the driver may crash. Entered and left under the lock, which it may let go of. */
 static bool is_sound(uintptr_t handle, unsigned place) {
     if (pool_place(&model, handle) != UNKNOWN || !model.holdings->pool_destroyed)
         return true;
