@@ -86,9 +86,3 @@ uintptr_t pin_for_device(void *memory, size_t size) {
     exchange_capture_mode(&mode);
     return failed ? 0 : on_device;
 }
-
-bool query_stream_is_capturing(uintptr_t stream) {
-    int status;
-    return !DRIVER_AS(ENTRY_cuStreamIsCapturing, uintptr_t, int *)(stream, &status) &&
-           status != CU_STREAM_CAPTURE_STATUS_NONE;
-}

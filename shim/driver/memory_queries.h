@@ -17,7 +17,6 @@ bool query_free_memory(int64_t *available, int64_t *total);
 uintptr_t query_pool_of(uintptr_t address, unsigned *place);
 int64_t query_pool_reserved(uintptr_t pool); /* or negative */
 uintptr_t query_default_pool(int ordinal);   /* or 0 */
-bool query_stream_is_capturing(uintptr_t stream);
 
 /* Pins host memory in the current context, and gives its address on the GPU, or 0. */
 uintptr_t pin_for_device(void *memory, size_t size);

@@ -6,6 +6,7 @@
 #include "lib/model/pools.h"
 #include "lib/model/shadow_stack.h"
 #include "lib/track/victims.h"
+#include "shim/driver/kernels.h"
 #include "shim/driver/memory_queries.h"
 #include "shim/host/rough_clock.h"
 #include "shim/session/session.h"
@@ -54,7 +55,7 @@ static bool is_captured(const struct wrapped_call *wrapped) {
     struct guard guard;
     if (LIKELY(!captures_any_open(&model)) || stream < LAST_DEFAULT_STREAM || !guard_begin(&guard))
         return false;
-    bool captured = query_stream_is_capturing(stream);
+    bool captured = query_is_capturing(stream);
     guard_end(&guard);
     return captured;
 }
@@ -75,7 +76,7 @@ static bool is_sound(uintptr_t handle, unsigned place) {
     return is_default;
 }
 
-/* Likewise. */
+/* Entered and left under the lock, which it lets go of meanwhile. */
 static __attribute__((noinline)) struct pool *find_route(struct pool_route *route, uint64_t key,
                                                          uintptr_t address) {
     unlock();

@@ -1,8 +1,7 @@
 /* Correct programs that resemble faulty ones, and faults that resemble correct programs. */
-#include "tests/programs/common/steps.h"
+#include "tests/programs/common/kernels.h"
 #include "tests/programs/libraries/neighbour.h"
 
-#include <dlfcn.h>
 #include <pthread.h>
 #include <semaphore.h>
 #include <stdbool.h>
@@ -49,13 +48,9 @@ static void borrow_primary(void) {
     MUST(cuDevicePrimaryCtxRelease(0));
 }
 
-/* glibc's own dlsym goes past the shim, as a library loaded with RTLD_DEEPBIND does. */
+/* As a library loaded with RTLD_DEEPBIND does. */
 SCENARIO(primary_held_out_of_sight) {
-    void *(*find)(void *, const char *) = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.2.5");
-    if (!find)
-        find = dlvsym(RTLD_DEFAULT, "dlsym", "GLIBC_2.17");
-    CUresult (*unseen)(CUcontext *, CUdevice) =
-        find(dlopen("libcuda.so.1", RTLD_LAZY), "cuDevicePrimaryCtxRetain");
+    CUresult (*unseen)(CUcontext *, CUdevice) = past_the_shim("cuDevicePrimaryCtxRetain");
     MUST(unseen(&primary, 0));
     set_primary();
     borrow_primary();
