@@ -61,6 +61,7 @@ struct context {
     struct split split;  /* green */
     bool beside_primary; /* created: second-context has told of it */
     struct resource *resources;
+    uint64_t module_makers; /* the libraries that have loaded one here, as library_bit has them */
     struct binders binders; /* a primary's are its device's */
 };
 

@@ -119,6 +119,11 @@ const struct library *model_library(const struct model *model, const struct even
 bool model_is_exiting(const struct model *model, const struct event *event);
 const char *library_name(const struct library *library);
 
+/* For a set of libraries that may hold too many. One that is not known stands for all. */
+static inline uint64_t library_bit(const struct library *library) {
+    return library ? 1ULL << library->id % 64 : UINT64_MAX;
+}
+
 /* Counts a dead handle in (+1) or out (-1). */
 void model_count_dead(struct model *model, uintptr_t handle, int change);
 

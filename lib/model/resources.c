@@ -246,6 +246,17 @@ static void inherit(struct model *model, struct resource *resource, const struct
     set_library(resource, library ? library : &model->resources.anchor);
 }
 
+/* The new module's functions may take the addresses of dead ones, with no call to show it. */
+static void note_module_maker(struct model *model, struct context *context,
+                              const struct library *maker) {
+    struct resource *dead, *next;
+    DL_FOREACH_SAFE2 (model->resources.dead_unseen.parts, dead, next, next_part)
+        if (!maker || model_library(model, &dead->made) == maker)
+            remove_leaf(model, dead);
+    if (context)
+        context->module_makers |= library_bit(maker);
+}
+
 bool resource_add(struct model *model, const struct stack_slot *current, enum handle_kind kind,
                   uintptr_t handle, const struct inputs *inputs, const struct event *made,
                   struct resource **added) {
@@ -256,10 +267,9 @@ bool resource_add(struct model *model, const struct stack_slot *current, enum ha
     } else {
         resource_forget(model, resource_find(model, handle));
     }
-    /* The new module's functions may take their addresses, with no call to show it. */
-    while (kind == HANDLE_MODULE && model->resources.dead_unseen.parts)
-        remove_leaf(model, model->resources.dead_unseen.parts);
     struct context *context = resource_owner(model, current, kind, inputs);
+    if (kind == HANDLE_MODULE)
+        note_module_maker(model, context, model_library(model, made));
     struct resource *resource, *parent = live_input(model, inputs, parent_kind(kind));
     bool owned = kind == HANDLE_NODE || kind == HANDLE_KERNEL
                      ? parent != NULL

@@ -69,6 +69,7 @@ bool track_resource_failure(struct model *model, struct thread *thread,
     const struct resource *function =
         resource_find(model, inputs_first(&failure->inputs, HANDLE_FUNCTION));
     if (function && function->dead && function->unseen &&
+        model_library(model, &function->made) == model_library(model, &failure->event) &&
         (failure->result == RESULT_INVALID_HANDLE || failure->result == RESULT_INVALID_CONTEXT ||
          failure->result == RESULT_CONTEXT_IS_DESTROYED)) {
         report_dead_resource(model, &failure->event, function, &failure->inputs);

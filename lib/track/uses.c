@@ -48,9 +48,26 @@ static bool destroys_green_stream(struct model *model, const struct call *call,
 /* cuFFT's functions come by no call that we see, and may lie where another library's did. */
 static bool may_be_private_function(const struct model *model, const struct resource *dead,
                                     const struct event *use) {
-    return dead->kind == HANDLE_FUNCTION && !dead->unseen &&
-           event_origin(model, use) == ORIGIN_NVIDIA &&
+    return dead->kind == HANDLE_FUNCTION &&
+           (dead->unseen || event_origin(model, use) == ORIGIN_NVIDIA) &&
            model_library(model, use) != model_library(model, &dead->made);
+}
+
+static struct context *target_context(struct model *model, uintptr_t target) {
+    const struct resource *stream = resource_find(model, target);
+    return stream && stream->kind == HANDLE_STREAM ? context_by_id(model, stream->context)
+                                                   : context_by_handle(model, target);
+}
+
+/* A function that came unseen may have a successor at its address, unless its library has no module
+ * where it is launched. The driver may crash on it, so its answer cannot always be waited for. */
+static bool has_no_successor(struct model *model, struct thread *thread, const struct call *call,
+                             const struct inputs *inputs, const struct resource *dead) {
+    const struct context *context =
+        context_resource_owner(model, inputs->target ? target_context(model, inputs->target)
+                                                     : context_of_slot(model, thread_top(thread)));
+    return (call->flags & CALL_RUNS) && context && !context->adopted &&
+           !(context->module_makers & library_bit(model_library(model, &dead->made)));
 }
 
 static bool check_input(struct model *model, struct thread *thread, const struct call *call,
@@ -74,7 +91,8 @@ static bool check_input(struct model *model, struct thread *thread, const struct
         if (resource && resource->dead && event &&
             may_be_private_function(model, resource, event)) {
             resource_forget(model, resource);
-        } else if (resource && resource->dead && !resource->unseen) {
+        } else if (resource && resource->dead &&
+                   (!resource->unseen || has_no_successor(model, thread, call, inputs, resource))) {
             bool fault =
                 input->kind == HANDLE_GRAPH
                     ? makes_exec(call)
@@ -87,12 +105,6 @@ static bool check_input(struct model *model, struct thread *thread, const struct
     if (!numbered)
         handle_set_checked(model, thread, input->handle, CHECKED_SOUND);
     return false;
-}
-
-static struct context *target_context(struct model *model, uintptr_t target) {
-    const struct resource *stream = resource_find(model, target);
-    return stream && stream->kind == HANDLE_STREAM ? context_by_id(model, stream->context)
-                                                   : context_by_handle(model, target);
 }
 
 static bool check_work(struct model *model, struct thread *thread, const struct call *call,

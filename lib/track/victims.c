@@ -21,7 +21,7 @@ static void changed(struct model *model) {
     uint64_t libraries = 0;
     const struct victim *victim;
     LL_FOREACH (model->resources.victims, victim)
-        libraries |= 1ULL << victim->library->id % 64;
+        libraries |= library_bit(victim->library);
     RELAXED_STORE(model->resources.victim_libraries, libraries);
     model_follow(model, FOLLOWER_resources, libraries ? CALL_RUNS : 0);
 }

@@ -33,7 +33,9 @@ CASE(unrelated_library_unloaded, ANY, "error wrong-context @used @got")
 CASE(dead_function_among_many_events, STAND_IN, "error use-after-destroy @used !ended @made")
 
 CASE(unseen_function_in_other_context, ANY, "error wrong-context @used @loaded")
-CASE(unseen_function_outlives_context, STAND_IN, "error use-after-destroy @used !ended @loaded")
+CASE(unseen_function_outlives_context_beside_a_module, STAND_IN,
+     "error use-after-destroy @used !ended @loaded")
+CASE(unseen_function_of_an_older_module, ANY, "no use-after-destroy")
 CASE(unseen_function_for_each_context, ANY, "no use-after-destroy")
 CASE(switched_between_balanced_pops, ANY, "error wrong-context !switched")
 CASE(pushed_where_another_was_popped, ANY, "error wrong-context !pushed")
@@ -66,6 +68,13 @@ CASE(library_sets_itself_up_from_a_pool, ANY, "note reset-in-use")
 CASE(library_works_in_a_context_that_was_not_reset, ANY, "note reset-in-use")
 CASE(only_the_resetter_works_again, ANY, "note reset-in-use")
 CASE(library_freed_all_before_reset, ANY, "no reset-in-use")
+
+/* The real driver may crash in that launch, so the finding cannot wait for a result. */
+Test(resources, unseen_function_outlives_context, .init = needs_stand_in) {
+    struct run *run = RUN("cases unseen_function_outlives_context");
+    expect_findings(run, "error use-after-destroy @used !ended @loaded");
+    EXPECT(run, !cJSON_IsNumber(member(finding_of(run, "use-after-destroy"), "result")));
+}
 
 Test(resources, reset_unmaps_pinned_results) {
     expect_crash("reset_unmaps_pinned_results",

@@ -145,6 +145,32 @@ SCENARIO(unseen_function_outlives_context) {
     SHOW(cuCtxDestroy(b));
 }
 
+SCENARIO(unseen_function_outlives_context_beside_a_module) {
+    create(&b);
+    get_function_unseen();
+    create(&a);
+    CUfunction function = get_function_unseen();
+    SHOW(launch(function, NULL));
+    SHOW(cuCtxDestroy(a));        /* @ended */
+    SHOW(launch(function, NULL)); /* @used */
+    SHOW(cuCtxDestroy(b));
+}
+
+/* The module is older than the death, and only the function is new. */
+SCENARIO(unseen_function_of_an_older_module) {
+    CUresult (*get)(CUfunction *, CUmodule, const char *) = past_the_shim("cuModuleGetFunction");
+    CUmodule older;
+    CUfunction function;
+    create(&b);
+    MUST(cuModuleLoadData(&older, EMPTY_KERNEL));
+    create(&a);
+    SHOW(launch(get_function_unseen(), NULL));
+    SHOW(cuCtxDestroy(a));
+    MUST(get(&function, older, "nop"));
+    SHOW(launch(function, NULL));
+    SHOW(cuCtxDestroy(b));
+}
+
 SCENARIO(unseen_function_for_each_context) {
     for (int round = 0; round < 3; round++) {
         create(&a);
