@@ -301,6 +301,7 @@ class PytestBlame(Suite):
             """)
             self.pytest(status=1)
             self.assertIn(f"\n{who} killed the CUDA context", self.output)
+            self.assertIn("(no line of yours is on this stack)", self.output, "the plug-in's wait noticed it")
 
     def test_repeats_keep_their_tests(self):
         self.write("""

@@ -207,3 +207,10 @@ Test(text, an_id_from_the_driver_is_not_called_cuptis) {
                   "ctxsan report .",
                   1, "engine, CUPTI ID 15");
 }
+
+Test(text, the_count_of_a_shortage_is_not_read_as_its_holders) {
+    given("{ log_header; log_stack 1 f:a.py:1; "
+          "log_finding 1 out-of-memory note \"$(log_event failed cuMemAlloc 1)\"; "
+          "log_record 'type:\"repeat\", finding:1, count:2'; log_ended status:0; } >a.jsonl");
+    expect_output("ctxsan report --notes .", 0, "it went wrong (2 calls failed)");
+}

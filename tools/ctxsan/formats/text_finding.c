@@ -38,11 +38,11 @@ static void print_heading(const struct printer *out, const struct report *report
     print(out, STYLE_BOLD, ": %s", finding->message);
     /* Per process, these checks have the count in their message. */
     bool counted = checks[finding->check].counted;
+    /* Here "times" would seem to count the kill, or the largest holder's memory. */
+    bool of_calls = finding->check == CHECK_CONTEXT_KILLED || finding->check == CHECK_OUT_OF_MEMORY;
     if (finding->count > finding->processes.count && !counted)
-        print(out, STYLE_PLAIN,
-              finding->check == CHECK_CONTEXT_KILLED ? " (%" PRIu64 " calls failed)"
-                                                     : " (%" PRIu64 " times)",
-              finding->count);
+        print(out, STYLE_PLAIN, " (%" PRIu64 " %s)", finding->count,
+              of_calls ? "calls failed" : "times");
     print_newline(out);
     if (finding->processes.count > 1)
         print_line(out, STYLE_PLAIN, "  in %s; shown for %s",

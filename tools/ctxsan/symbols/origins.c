@@ -52,6 +52,9 @@ static const struct code_rule borrowed_code[] = {
     {"testing::UnitTest::", NULL, ORIGIN_SYSTEM},
     {"__static_initialization_and_destruction", NULL, ORIGIN_SYSTEM},
     {"__do_global_dtors", NULL, ORIGIN_SYSTEM},
+    /* Ours, which `pip install --target` puts outside site-packages. */
+    {NULL, "/ctxsan/_shim.py", ORIGIN_PACKAGE},
+    {NULL, "/ctxsan/plugin/recorder.py", ORIGIN_PACKAGE},
     /* What frameworks generate while they run. */
     {NULL, "/torchinductor_", ORIGIN_PACKAGE},
     {NULL, "/torch_compile_cache/", ORIGIN_PACKAGE},

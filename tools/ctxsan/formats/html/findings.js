@@ -17,7 +17,7 @@ let chosenFinding = null;
 
 function describeExtent(finding) {
   return [
-    finding.count > finding.processes.length && `${finding.count} ${finding.check === "context-killed" ? "calls failed" : "times"}`,
+    finding.count > finding.processes.length && `${finding.count} ${["context-killed", "out-of-memory"].includes(finding.check) ? "calls failed" : "times"}`,
     isJob && finding.where,
     finding.new === false && "in the baseline",
   ].filter(Boolean).map((part) => ` \u00b7 ${part}`).join("");
