@@ -36,7 +36,8 @@ struct binary {
     bool reported; /* the report has said what is wrong with it */
     Dwfl_Module *module;
     Dwarf_Addr bias;
-    struct range_index symbols, units;
+    struct symbol_index *symbols;
+    struct range_index units;
 };
 
 /* A place in the code. One return address gives several where calls were inlined. */

@@ -1,6 +1,7 @@
 /* From an address to functions, files and lines. */
 #include "tools/ctxsan/symbols/binary.h"
 
+#include "tools/ctxsan/symbols/symbol_index.h"
 #include "tools/ctxsan/util/files.h"
 #include "tools/ctxsan/util/map.h"
 
@@ -24,31 +25,9 @@ struct unit {
     bool indexed;
 };
 
-/* Among aliases the last wins: the one with the fewest leading underscores. */
-static int compare_symbols(const void *left, const void *right) {
-    const struct address_range *a = left, *b = right;
-    if (a->start != b->start)
-        return COMPARE(a->start, b->start);
-    return COMPARE(strspn(b->owner, "_"), strspn(a->owner, "_"));
-}
-
 static int compare_starts(const void *left, const void *right) {
     const struct address_range *a = left, *b = right;
     return COMPARE(a->start, b->start);
-}
-
-/* libdw would scan every symbol for each address, and PyTorch has half a million. */
-static void index_symbols(struct binary *binary) {
-    int count = dwfl_module_getsymtab(binary->module);
-    for (int i = 0; i < count; i++) {
-        GElf_Sym symbol;
-        GElf_Addr start;
-        const char *name =
-            dwfl_module_getsym_info(binary->module, i, &symbol, &start, NULL, NULL, NULL);
-        if (name && *name && symbol.st_size && GELF_ST_TYPE(symbol.st_info) == STT_FUNC)
-            ARRAY_ADD(binary->symbols, (struct address_range){start, start + symbol.st_size, name});
-    }
-    ARRAY_SORT(binary->symbols, compare_symbols);
 }
 
 /* libdw would rely on .debug_aranges, which clang and Go do not write. */
@@ -195,13 +174,13 @@ void binary_symbolise(struct frame *frame) {
     struct binary *binary = frame->binary;
     if (binary->state != BINARY_OPEN)
         return;
-    if (!binary->symbols.count && !binary->units.count) {
-        index_symbols(binary);
+    if (!binary->symbols) {
+        binary->symbols = symbol_index_new(binary->module);
         index_units(binary);
     }
     /* A return address may already belong to the next line, or the next function. */
     uint64_t address = frame->offset - 1;
-    frame->symbol = range_owner(&binary->symbols, address);
+    frame->symbol = symbol_index_find(binary->symbols, address);
     if (frame->symbol)
         frame->function = readable_name(frame->symbol);
     struct unit *unit = (struct unit *)range_owner(&binary->units, address - binary->bias);
