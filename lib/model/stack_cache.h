@@ -93,7 +93,7 @@ static inline struct known_stack *stack_cache_find(const struct stack_cache *cac
     if ((!chain->python && !chain->partial) || (known && known->variant == variant))
         return known;
     known = stack_cache_slot(cache, stack_cache_key((uintptr_t)chain, variant))->value;
-    return chain->stack = known;
+    return known ? chain->stack = known : NULL;
 }
 
 /* The rest need the model's lock. */

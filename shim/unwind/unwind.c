@@ -82,21 +82,25 @@ static bool reaches_start(const struct frame *const *native, unsigned count) {
     return false;
 }
 
-/* Keeps `depth` frames of each kind, the Python ones where the interpreter was entered. */
-static const struct assembly *assemble(const struct frame *const *native, unsigned count,
-                                       unsigned first_interpreted, bool walk) {
+/* Under the lock. Keeps `depth` frames of each kind, the Python ones where the interpreter was
+ * entered. */
+static void assemble(struct unwound *unwound, const struct frame *const *native, unsigned count,
+                     unsigned first_interpreted) {
     static struct assembly assembly;
+    if (local.self)
+        prctl(PR_GET_NAME, local.self->who.name);
     unsigned depth = settings.stack_depth;
     assembly.count = 0;
     count = count < depth ? count : depth;
     unsigned split = first_interpreted < count ? first_interpreted : count;
     for (unsigned i = 0; i < split; i++)
         add_frame(&assembly, native[i]);
-    if (walk)
+    if (unwound->python)
         python_walk(depth, add_python_frame, &assembly);
     for (unsigned i = split; i < count; i++)
         add_frame(&assembly, native[i]);
-    return &assembly;
+    unwound->frames = assembly.frames;
+    unwound->frame_count = assembly.count;
 }
 
 /* Takes the lock, and keeps it: the frames last only so long. */
@@ -129,12 +133,38 @@ static struct unwound unwind_and_lock(struct caller caller, struct native_frames
         unwound.exiting |= (uintptr_t)native->addresses[i] - (uintptr_t)exit < EXIT_CODE_SIZE;
     lock();
     log_python(python);
-    if (local.self)
-        prctl(PR_GET_NAME, local.self->who.name);
-    const struct assembly *assembly = assemble(frames, count, first_interpreted, under_python);
-    unwound.frames = assembly->frames;
-    unwound.frame_count = assembly->count;
+    assemble(&unwound, frames, count, first_interpreted);
     return unwound;
+}
+
+/* A new line of Python mostly calls through native frames that another line has shown already, and
+ * those are the dear ones to find. Like unwind_and_lock, if it returns true. */
+static bool borrow_native_frames_and_lock(struct thread *thread, struct caller caller,
+                                          struct unwound *unwound) {
+    const struct chain *chain = python_is_permanent() ? unwind_find_chain(thread, caller) : NULL;
+    const struct known_stack *sibling = chain && !chain->partial ? chain->stack : NULL;
+    if (!sibling || !sibling->has_python)
+        return false;
+    const struct frame *frames[MAX_STACK_DEPTH];
+    unsigned count = 0, first_interpreted = 0;
+    for (unsigned i = 0; i < sibling->count; i++) {
+        if (sibling->frames[i]->function)
+            first_interpreted = count;
+        else
+            frames[count++] = sibling->frames[i];
+    }
+    *unwound = (struct unwound){.address = caller.address,
+                                .position = (const uintptr_t *)caller.stack,
+                                .links = chain->links,
+                                .link_count = chain->count,
+                                .python = true,
+                                .python_position = python_position(settings.stack_depth),
+                                .exiting = sibling->exiting};
+    const struct python_info *python = python_find();
+    lock();
+    log_python(python);
+    assemble(unwound, frames, count, first_interpreted);
+    return true;
 }
 
 uint32_t unwind_stack(void) {
@@ -147,7 +177,9 @@ uint32_t unwind_stack(void) {
 
 struct known_stack *unwind_into_cache(struct thread *thread, struct caller caller, uintptr_t tag) {
     struct native_frames native;
-    struct unwound unwound = unwind_and_lock(caller, &native);
+    struct unwound unwound;
+    if (!borrow_native_frames_and_lock(thread, caller, &unwound))
+        unwound = unwind_and_lock(caller, &native);
     unwound.tag = tag;
     /* What is learnt while a library is being unloaded is good for this call alone. */
     uint64_t unloads = unwind_unloads;

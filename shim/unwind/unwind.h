@@ -17,19 +17,22 @@ enum {
 
 uint64_t unwind_python_position(void);
 
+static inline struct chain *unwind_find_chain(struct thread *thread, struct caller caller) {
+    struct stack_cache *cache = &thread->known;
+    return LIKELY(cache->unloads == RELAXED_LOAD(unwind_unloads))
+               ? stack_cache_find_chain(cache, caller.address, (const uintptr_t *)caller.stack)
+               : NULL;
+}
+
 /* Lock-free: the stack of this call, if the thread has been here before. One that is `partial` may
  * be that of an earlier call with the same `tag` and inner frames. */
 static inline struct known_stack *unwind_cached(struct thread *thread, struct caller caller,
                                                 uintptr_t tag) {
-    struct stack_cache *cache = &thread->known;
-    struct chain *chain =
-        LIKELY(cache->unloads == RELAXED_LOAD(unwind_unloads))
-            ? stack_cache_find_chain(cache, caller.address, (const uintptr_t *)caller.stack)
-            : NULL;
+    struct chain *chain = unwind_find_chain(thread, caller);
     if (!chain)
         return NULL;
     uint64_t python = chain->python ? unwind_python_position() : 0;
-    return stack_cache_find(cache, chain, stack_variant(chain->partial, python, tag));
+    return stack_cache_find(&thread->known, chain, stack_variant(chain->partial, python, tag));
 }
 
 /* Around dlclose: other code may come to lie where a cached return address points. The loader's
