@@ -53,10 +53,14 @@ void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound) 
         RELAXED_STORE(top->label, RELAXED_LOAD(thread->label));
 }
 
-void thread_keep_earlier(struct thread *thread, struct stack_slot *slot) {
-    if (slot->popped)
-        thread->earlier = (struct earlier_slot){*slot, RELAXED_LOAD(slot[-1].bound)};
-    slot->popped = 0;
+void thread_push(struct thread *thread, unsigned depth, uintptr_t handle, stack_entry bound) {
+    struct stack_slot *slot = &thread->slots[depth + 1];
+    if (thread_push_overwrites(thread, depth, bound)) {
+        if (slot->popped)
+            thread->earlier = (struct earlier_slot){*slot, RELAXED_LOAD(slot[-1].bound)};
+        slot->popped = 0;
+    }
+    thread_push_over(thread, depth, handle, bound);
 }
 
 unsigned thread_times_pushed(const struct thread *thread, unsigned depth) {

@@ -23,8 +23,8 @@ bool thread_pop_deep(struct thread *thread, stack_entry bound);
 /* A set that may take a context from another library, or give it back. */
 void thread_replace(struct thread *thread, uintptr_t handle, stack_entry bound);
 
-/* Before a push overwrites a slot that another library popped. */
-void thread_keep_earlier(struct thread *thread, struct stack_slot *slot);
+/* `depth` is the thread's, and below MAX_SLOTS. */
+void thread_push(struct thread *thread, unsigned depth, uintptr_t handle, stack_entry bound);
 
 /* How many slots the same stack pushed as pushed slot `depth`; 0 if no push opened that one. */
 unsigned thread_times_pushed(const struct thread *thread, unsigned depth);
@@ -48,17 +48,22 @@ static inline void slot_bind(struct stack_slot *slot, uintptr_t handle, stack_en
     RELAXED_STORE(slot->handle, handle);
 }
 
-/* `depth` is the thread's, and below MAX_SLOTS. */
-static inline __attribute__((always_inline)) void thread_push(struct thread *thread, unsigned depth,
-                                                              uintptr_t handle, stack_entry bound) {
+/* Whether a push would overwrite a slot that another library popped. */
+static inline bool thread_push_overwrites(const struct thread *thread, unsigned depth,
+                                          stack_entry bound) {
+    return (thread->slots[depth + 1].popped ^ bound) & BOUND_LIBRARY;
+}
+
+/* The rest of thread_push. It makes no call, so a wrapper need save no registers for it. */
+static inline __attribute__((always_inline)) void
+thread_push_over(struct thread *thread, unsigned depth, uintptr_t handle, stack_entry bound) {
     struct stack_slot *slot = &thread->slots[depth + 1];
-    if (!LIKELY(!((slot->popped ^ bound) & BOUND_LIBRARY)))
-        thread_keep_earlier(thread, slot);
+    uint32_t label = RELAXED_LOAD(thread->label);
     slot->replaced[0] = slot[1].popped = 0;
     slot_bind(slot, handle, bound);
     RELAXED_STORE(slot->pushed, bound);
-    RELAXED_STORE(slot->label, RELAXED_LOAD(thread->label));
-    RELAXED_STORE(slot->pushed_label, RELAXED_LOAD(thread->label));
+    RELAXED_STORE(slot->label, label);
+    RELAXED_STORE(slot->pushed_label, label);
     atomic_store_explicit(&thread->depth, depth + 1, memory_order_release);
     status_show_current(&thread->status, bound);
 }

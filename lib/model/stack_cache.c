@@ -36,12 +36,14 @@ static uint64_t first_key(const struct stack_cache *cache, uintptr_t address,
 /* Checks from `link` on. `at` is where the link before it lies. */
 READS_THE_STACK __attribute__((always_inline)) static inline struct walk
 follow(struct chain *chain, unsigned link, const uintptr_t *at) {
-    for (unsigned count = chain->count; link < count; link++) {
-        at += chain->links[link] >> LINK_ADDRESS_BITS;
-        if (link_address(*at ^ chain->links[link]))
-            return (struct walk){chain, link, link_address(*at)};
+    const uint64_t *next = chain->links + link, *end = chain->links + chain->count;
+#pragma GCC unroll 4
+    for (; next != end; next++) {
+        at += *next >> LINK_ADDRESS_BITS;
+        if (link_address(*at ^ *next))
+            return (struct walk){chain, (unsigned)(next - chain->links), link_address(*at)};
     }
-    return (struct walk){chain, link, 0};
+    return (struct walk){chain, chain->count, 0};
 }
 
 static bool is_whole(struct walk ended) {

@@ -126,6 +126,11 @@ COLD int bind_failed(enum entry entry, uintptr_t handle, struct caller caller, i
     return result;
 }
 
+COLD int finish_push(struct thread *thread, uintptr_t handle, stack_entry bound) {
+    thread_push(thread, thread_depth(thread), handle, bound);
+    return RESULT_SUCCESS;
+}
+
 /* After the driver has answered a pop, or a set of NULL. `popped` is what it gave, if we know. */
 COLD int finish_pop(enum entry entry, enum op op, const uintptr_t *popped, struct caller caller,
                     int result) {
@@ -172,10 +177,14 @@ HOT int bind(enum entry entry, enum op op, uintptr_t handle) {
             int result = ATTACHED_AS(entry, uintptr_t)(handle);
             if (!LIKELY(result == RESULT_SUCCESS))
                 return bind_failed(entry, handle, CALLER, result);
-            if (op == OP_PUSH)
-                thread_push(thread, thread_depth(thread), handle, bound);
-            else
+            if (op == OP_SET) {
                 thread_set(thread, handle, bound);
+                return RESULT_SUCCESS;
+            }
+            unsigned depth = thread_depth(thread);
+            if (!LIKELY(!thread_push_overwrites(thread, depth, bound)))
+                return finish_push(thread, handle, bound);
+            thread_push_over(thread, depth, handle, bound);
             return RESULT_SUCCESS;
         }
     }

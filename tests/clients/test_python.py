@@ -49,6 +49,12 @@ class Frames:
     def test_cached_stacks_tell_python_lines_apart(self):
         finding = self.fault("two_binders", "destroy-while-current")
         self.assert_cites(finding, "cuCtxSetCurrent", FAULTS, "second bind")
+        # The second borrows the native frames of the first, which lie on both sides of Python's.
+        first, second = (stack["frames"] for stack in self.records("stack")
+                         if "decode" in [frame.get("function") for frame in stack["frames"]])
+        differing = [pair for pair in zip(first, second) if pair[0] != pair[1]]
+        self.assertEqual(len(first), len(second))
+        self.assertEqual([later["line"] - earlier["line"] for earlier, later in differing], [2])
 
     def test_calls_during_shutdown(self):
         finding = self.fault("shutdown", "double-destroy")

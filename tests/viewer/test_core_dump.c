@@ -75,7 +75,7 @@ Test(core_dump, only_a_free_that_the_cause_points_into_is_told) {
 
 Test(core_dump, without_one_the_suspects_stay_and_the_report_says_why) {
     static const char *const cases[][2] = {
-        {"rm a.core", "a.core is missing"},
+        {"rm a.core", "a.core is missing; the driver gives some up"},
         {": >a.core", "is cut short"},
         {"truncate -s -100 a.core", "is cut short"},
         {"truncate -s 100000 a.core", "is cut short"},

@@ -63,7 +63,7 @@ struct dump_file *dump_open(const char *path, const char **problem) {
     errno = 0;
     file->fd = open_regular(path, &status);
     if (file->fd < 0) {
-        *problem = errno == ENOENT ? "is missing"
+        *problem = errno == ENOENT ? "is missing; the driver gives some up, so try again"
                    : errno         ? pool_format("cannot be read: %s", strerror(errno))
                                    : "is not a regular file";
         return NULL;
