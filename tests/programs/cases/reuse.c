@@ -135,8 +135,7 @@ SCENARIO(popped_before_the_launch) {
     SHOW(cuCtxDestroy(a));
 }
 
-SCENARIO(unseen_function_outlives_context) {
-    create(&b);
+static void launch_unseen_after_its_end(void) {
     create(&a);
     CUfunction function = get_function_unseen();
     SHOW(launch(function, NULL));
@@ -145,15 +144,15 @@ SCENARIO(unseen_function_outlives_context) {
     SHOW(cuCtxDestroy(b));
 }
 
+SCENARIO(unseen_function_outlives_context) {
+    create(&b);
+    launch_unseen_after_its_end();
+}
+
 SCENARIO(unseen_function_outlives_context_beside_a_module) {
     create(&b);
     get_function_unseen();
-    create(&a);
-    CUfunction function = get_function_unseen();
-    SHOW(launch(function, NULL));
-    SHOW(cuCtxDestroy(a));        /* @ended */
-    SHOW(launch(function, NULL)); /* @used */
-    SHOW(cuCtxDestroy(b));
+    launch_unseen_after_its_end();
 }
 
 /* The module is older than the death, and only the function is new. */
