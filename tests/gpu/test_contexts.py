@@ -1,7 +1,7 @@
 """Who holds the primary context, its flags, and a context beside it, under the runtime and frameworks."""
 import unittest
 
-from support import Checked, native, python
+from support import BUILD, Checked, native, python
 
 
 def findings(run, check):
@@ -49,3 +49,13 @@ class Holders(unittest.TestCase):
         run.blames(told[0], "fault_second_context.py", "created")
         run.cites(told[0], "primary", "fault_second_context.py", "primary")
         run.require("MiB" in " ".join(told[0]["remarks"]), f"no memory in {told[0]['remarks']}")
+
+
+class Alone(unittest.TestCase):
+    def test_second_context_by_accident(self):
+        """The program reads the GPU's free memory, so the end-to-end suite leaves it to the stand-in."""
+        run = Checked(self, [BUILD / "tests/cases", "second_context_by_accident"])
+        run.is_quiet_like([BUILD / "tests/cases", "second_context_by_accident"])
+        run.require("100 * MIB -> 1" in run.process.stdout, "the second context took under 100 MiB")
+        (told,) = findings(run, "second-context")
+        self.assertEqual(told["events"][told["cause"]]["site"]["function"], "open_decoder")
