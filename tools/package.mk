@@ -70,5 +70,5 @@ python-package: $(SHIM) $(CTXSAN) $(BUILD)/include/ctxsan.h
 	@rm -rf $(PYTHON_PACKAGE)
 	@install -D -t $(PYTHON_PACKAGE)/ctxsan-$(VERSION).dist-info tools/wheel/entry_points.txt
 	@printf 'Name: ctxsan\nVersion: $(VERSION)\n' > $(PYTHON_PACKAGE)/ctxsan-$(VERSION).dist-info/METADATA
-	@cp -Rs "$(CURDIR)/tools/wheel/ctxsan" $(PYTHON_PACKAGE)
+	@cp -Rs "$(CURDIR)"/tools/wheel/*ctxsan* $(PYTHON_PACKAGE)
 	@ln -s ../../bin ../../lib ../../include $(PYTHON_PACKAGE)/ctxsan

@@ -27,14 +27,20 @@ PLANTED = {
 
 @unittest.skipUnless(PYTEST.exists(), "no pytest: `make setup-clients` gets it")
 class Suite(Case):
+    reads_pth = True  # as in site-packages, and unlike after `pip install --target`
+
     def setUp(self):
         super().setUp()
         shutil.copy(HERE / "suites/gpu.py", self.folder)
         self.temporary = self.folder / "tmp"
         self.temporary.mkdir()
-        self.environment.update(
-            PYTHONPATH=str(BUILD / "python"), TMPDIR=str(self.temporary), COLUMNS="200"
-        )
+        path = BUILD / "python"
+        if self.reads_pth:
+            hook = self.folder / "site/sitecustomize.py"
+            hook.parent.mkdir()
+            hook.write_text(f"import site\nsite.addsitedir({str(path)!r})")
+            path = hook.parent
+        self.environment.update(PYTHONPATH=str(path), TMPDIR=str(self.temporary), COLUMNS="200")
 
     def write(self, text, name="test_it.py"):
         head = HEAD if name.endswith(".py") else ""
@@ -429,6 +435,7 @@ class PytestManners(Suite):
             def test_alone():
                 gpu.destroy_twice()
                 assert not ctxsan.active() and "CTXSAN_LABEL" not in os.environ
+                assert "_ctxsan_start" not in sys.modules
         """)
         self.assertNotIn("= ctxsan =", self.execute(PYTEST, "--strict-markers"))
 
@@ -517,3 +524,75 @@ class PytestManners(Suite):
             self.output = process.communicate(timeout=60)[0]
         self.assertEqual(process.returncode, 2, self.output)
         self.assert_totals("1 failed")
+
+    def test_options_hold_for_the_story_too(self):
+        self.write("def test_a(): gpu.destroy_twice(), os._exit(0)")
+        self.pytest("--ctxsan-dir=logs", "--ctxsan-fail-on=never", status=0)
+        self.assertRegex(self.stderr, rf"(?s)error\[double-destroy\].*Logs: {self.logs}\n")
+        self.pytest("--ctxsan-checks=double-destroy=off", status=0)
+        self.assertEqual((self.stderr, os.listdir(self.temporary)), ("", []))
+
+    def test_a_pytest_that_runs_no_test_leaves_nothing(self):
+        self.write("[pytest", "broken.ini")
+        for flag, status in [("--help", 0), ("--version", 0), ("-pno:ctxsan", 4), ("-cbroken.ini", 4)]:
+            self.pytest(flag, status=status)
+            self.assertNotIn("Traceback", self.stderr)
+            self.assertEqual(os.listdir(self.temporary), [])
+
+    def test_a_plugin_that_a_conftest_names_says_that_it_came_too_late(self):
+        self.write("pytest_plugins = ['ctxsan.plugin']", "conftest.py")
+        self.pytest(status=4, PYTEST_DISABLE_PLUGIN_AUTOLOAD="1")
+        self.assertIn("must be in the process from its start", self.stderr)
+
+    def test_a_plugin_may_call_cuda_as_it_is_imported(self):
+        self.write("gpu.work()", "eager.py")
+        self.write("def test_sound(): gpu.work()")
+        for flags in [(), ("--ctxsan-checks=context-churn=off",), ("--ctxsan-dir=logs",)]:
+            self.pytest("-peager", *flags, command=(PYTHON, "-m", "pytest"), status=0)
+            self.assertIn("No errors or warnings.", self.output)
+            self.assertEqual(os.listdir(self.temporary), [])
+
+    def test_a_test_may_run_pytest_with_the_flag(self):
+        self.write("def test_inner(): gpu.work()", "inner.py")
+        self.write("def test_outer(): assert not os.system(f'{sys.argv[0]} --ctxsan -q inner.py')")
+        self.pytest(status=0)
+        self.assert_totals("1 passed")
+
+
+class PytestSettingsWithoutPth(PytestSettings):
+    reads_pth = False
+
+
+class PytestMannersWithoutPth(PytestManners):
+    reads_pth = False
+
+
+class PytestStart(Suite):
+    def setUp(self):
+        super().setUp()
+        self.write("print('imported under the shim:', ctxsan.active(), flush=True)", "teller.py")
+        self.write("def test_sound(): gpu.work()")
+
+    def starts(self, *command, **variables):
+        """For each time that pytest came as far as its plug-ins, whether the shim was there."""
+        self.pytest("-pteller", command=command, status=0, **variables)
+        self.assert_totals("1 passed")
+        return re.findall(r"imported under the shim: (\w+)", self.output)
+
+    def test_pytest_is_imported_once(self):
+        self.environment["PYTHONPATH"] += f":{self.folder}"
+        for command in [(PYTEST,), (PYTHON, "-m", "pytest"), (PYTHON, "-Werror", "-mpytest", "-rf")]:
+            self.assertEqual(self.starts(*command), ["True"])
+        self.assertEqual(self.starts(PYTEST, "--ctxsan-fail-on=error", CTXSAN_DIR="logs"), ["True"])
+
+    def test_pytest_starts_again_for_an_option_of_the_shim(self):
+        self.assertEqual(self.starts(PYTHON, "-m", "pytest", "--ctxsan-dir=logs"), ["True", "True"])
+        self.assertTrue(list(self.logs.glob("*.jsonl")))
+
+    def test_the_plugin_steps_in_if_tmpdir_is_missing(self):
+        self.assertEqual(self.starts(PYTHON, "-m", "pytest", TMPDIR="absent"), ["False", "True"])
+
+    def test_another_program_with_the_same_flag_is_left_alone(self):
+        self.write("print(ctxsan.active())", "other.py")
+        for words in [("other.py",), ("-m", "other", "pytest"), ("-m", "other", "-m", "pytest")]:
+            self.assertEqual(self.execute(PYTHON, *words, "--ctxsan") + self.stderr, "False\n")

@@ -176,6 +176,10 @@ class Wheel(Installed):
         self.assertTrue((venv / "share/man/man1/ctxsan.1").exists())
         include = self.execute(venv / "bin/python", "-c", "import ctxsan; print(ctxsan.get_include())")
         self.assertEqual(Path(include.rstrip("\n")).resolve(), package / "include")
+        (self.folder / "pytest.py").write_text("import ctxsan\nprint(ctxsan.active())")
+        for flags, active in [((), "False\n"), (("--ctxsan",), "True\n")]:  # by ctxsan.pth alone
+            self.assertEqual(self.execute(venv / "bin/python", "-m", "pytest", *flags), active)
+        (self.folder / "pytest.py").unlink()
         self.execute(*pip, "uninstall", "--yes", "ctxsan")
         self.assertEqual(self.files_under(venv), before)
 

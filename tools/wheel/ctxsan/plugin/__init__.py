@@ -1,6 +1,6 @@
 """`pytest --ctxsan`: blames each finding on the test or fixture that caused it.
 
-    supervisor   the process that the user started; it runs pytest again under the shim
+    preload      has pytest run under the shim, as the child of `ctxsan._supervisor`
     recorder     where tests run: labels each, and fails one whose fault is known at once
     blame        from a report and the order of the tests, to culprits and victims
     verdict      where results meet: amends them at the end, for the terminal and JUnit XML
@@ -31,9 +31,9 @@ def pytest_addoption(parser: pytest.Parser, pluginmanager: pytest.PytestPluginMa
         *map(str, config.invocation_params.args),
     ]
     if "--ctxsan" in arguments:
-        from ctxsan.plugin import supervisor
+        from ctxsan.plugin import preload
 
-        supervisor.arrange(config, parser.parse_known_args(arguments))
+        preload.arrange(config, parser.parse_known_args(arguments))
 
 
 @pytest.hookimpl(trylast=True)  # after junitxml's
@@ -45,9 +45,9 @@ def pytest_configure(config: pytest.Config) -> None:
     options = config.option
     if not options.ctxsan or options.help or options.version:
         return
-    from ctxsan.plugin import recorder, supervisor, verdict
+    from ctxsan.plugin import preload, recorder, verdict
 
-    supervisor.require_shim()
+    preload.require_shim()
     chosen = settings.Settings.of(config, options)
     config.pluginmanager.register(recorder.Recorder(chosen), "ctxsan-recorder")
     if not hasattr(config, "workerinput"):

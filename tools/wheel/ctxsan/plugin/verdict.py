@@ -14,7 +14,7 @@ import pytest
 import ctxsan
 from ctxsan import _command, _shim
 from ctxsan._report import Context, Report
-from ctxsan.plugin import blame, supervisor, wording
+from ctxsan.plugin import blame, preload, wording
 from ctxsan.plugin.recorder import key_of
 from ctxsan.plugin.results import Results
 from ctxsan.plugin.settings import Settings
@@ -31,7 +31,7 @@ class Verdict:
     def __init__(self, config: pytest.Config, settings: Settings) -> None:
         self._config = config
         self._settings = settings
-        self._channel = config.stash.get(supervisor.CHANNEL, None)
+        self._channel = config.stash.get(preload.CHANNEL, None)
         self._results = Results(config)
         self._started = time.time()
         self._folder = os.environ.get("CTXSAN_DIR", "")
