@@ -545,7 +545,7 @@ class PytestManners(Suite):
         self.assertIn("must be in the process from its start", self.stderr)
 
     def test_a_plugin_may_call_cuda_as_it_is_imported(self):
-        self.write("gpu.work()", "eager.py")
+        self.write("atexit.register(gpu.destroy, gpu.create())", "eager.py")
         self.write("def test_sound(): gpu.work()")
         for flags in [(), ("--ctxsan-checks=context-churn=off",), ("--ctxsan-dir=logs",)]:
             self.pytest("-peager", *flags, command=(PYTHON, "-m", "pytest"), status=0)

@@ -50,6 +50,7 @@ class Terms(NamedTuple):
     """How to judge the run, should pytest die."""
 
     folder: str
+    run: str
     report_flags: Sequence[str] = ()
     failing: Sequence[str] = ("warning", "error")
 
@@ -122,11 +123,11 @@ def _listen(descriptor: int) -> tuple[Terms | None, bytes]:
     return Terms(*json.loads(line)) if line else None, words.removeprefix(_DEFERRED)
 
 
-def _tell_story(terms: Terms, run: str, status: int) -> tuple[bool, int]:
+def _tell_story(terms: Terms, status: int) -> tuple[bool, int]:
     """For a pytest that died. Returns whether there was anything to tell, and the exit status."""
     # It had no chance to clean up.
     no_leaks = "--checks=context-leak=off,primary-leak=off"
-    flags = [*terms.report_flags, no_leaks, f"--run={run}", terms.folder]
+    flags = [*terms.report_flags, no_leaks, f"--run={terms.run}", terms.folder]
     try:
         report = Report.read(*flags)
     except _command.Error:  # there are no logs
@@ -148,11 +149,11 @@ def supervise(child: int, channel: int, environment: Mapping[str, str], scratch:
     try:
         status = _wait_for(child)
         terms, words = _listen(channel)
-        terms = terms or Terms(environment.get("CTXSAN_DIR", ""))
+        terms = terms or Terms(environment["CTXSAN_DIR"], environment["CTXSAN_RUN"])
         if words:
             keep_logs, status = words.startswith(_KEEP_LOGS), status or words[1]
         elif not _shim.active():  # else `ctxsan run` tells it
-            keep_logs, status = _tell_story(terms, environment["CTXSAN_RUN"], status)
+            keep_logs, status = _tell_story(terms, status)
         keep_logs &= terms.folder == scratch
     finally:
         if not keep_logs:

@@ -31,10 +31,10 @@ def arrange(config: pytest.Config, flags: argparse.Namespace) -> None:
     if early:
         environment = _apply(settings, os.environ, own_run=True)
         if environment != os.environ:  # the shim reads its options only as it loads
-            environment[start.CHANNEL_VARIABLE] = descriptor
-            os.execve(sys.executable, start.own_command(), environment)
+            _start_again({**environment, start.CHANNEL_VARIABLE: descriptor})
     failing = [severity for severity in LEVELS if settings.fails(severity)]
-    terms = _supervisor.Terms(os.environ.get("CTXSAN_DIR", ""), settings.report_flags(), failing)
+    folder, run = os.environ["CTXSAN_DIR"], os.environ["CTXSAN_RUN"]
+    terms = _supervisor.Terms(folder, run, settings.report_flags(), failing)
     config.stash[CHANNEL] = _supervisor.Channel(int(descriptor), terms)
 
 
@@ -54,6 +54,12 @@ def _is_command_line(config: pytest.Config) -> bool:
     is_pytest = spec.name == "pytest.__main__" if spec else start.script_is_pytest()
     parameters = config.invocation_params
     return is_pytest and list(parameters.args) == sys.argv[1:] and not parameters.plugins
+
+
+def _start_again(environment: dict[str, str]) -> NoReturn:
+    if _shim.flush():  # a plug-in has called CUDA, and what it holds now would pass for a leak
+        environment["CTXSAN_RUN"] += "-again"
+    os.execve(sys.executable, start.own_command(), environment)
 
 
 def _become_supervisor(settings: Settings) -> NoReturn:
