@@ -4,7 +4,6 @@ import os
 import re
 import shutil
 import subprocess
-import sys
 import tempfile
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -33,14 +32,15 @@ class Planted(unittest.TestCase):
         folder = Path(tempfile.mkdtemp(prefix="ctxsan-suite-"))
         self.addCleanup(shutil.rmtree, folder)
         line = torch_suite.write(folder, fault)
-        environment = {**os.environ, "PYTHONPATH": torch_suite.install(wheel, folder), "COLUMNS": "160"}
+        python = torch_suite.install(wheel, folder / "venv")
 
         def run(workers):
             logs = Path(tempfile.mkdtemp(prefix=f"pytest-{fault}-n{workers}-", dir=KEEP or folder)).resolve()
-            flags = ["--ctxsan", f"--ctxsan-dir={logs}", f"--junitxml={logs}/junit.xml", f"-n{workers}"]
+            flags = ["--ctxsan", f"--junitxml={logs}/junit.xml", f"-n{workers}"]
             done = subprocess.run(
-                [sys.executable, "-m", "pytest", "--tb=line", "-pno:cacheprovider", *flags, "test_torch.py"],
-                cwd=folder, env=environment, capture_output=True, text=True, timeout=120)
+                [python, "-m", "pytest", "--tb=line", "-pno:cacheprovider", *flags, "test_torch.py"],
+                cwd=folder, env={**os.environ, "COLUMNS": "160", "CTXSAN_DIR": str(logs)},
+                capture_output=True, text=True, timeout=120)
             (logs / "output.txt").write_text(done.stdout + done.stderr)
             return done, logs / "junit.xml"
 

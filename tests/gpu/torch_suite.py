@@ -2,6 +2,7 @@
 import subprocess
 import sys
 import textwrap
+import venv
 
 COUNT = 200
 PLANTED_AT = 37
@@ -79,10 +80,17 @@ def write(folder, fault=None):
     return next((n for n, line in enumerate(text.splitlines(), 1) if line.endswith("# planted")), None)
 
 
-def install(wheel, folder):
-    """Returns what PYTHONPATH must hold."""
-    pip = [sys.executable, "-m", "pip", "install", "--quiet", "--no-index", "--no-deps"]
-    done = subprocess.run([*pip, "--target", folder / "site", wheel], capture_output=True, text=True)
+def install(wheel, folder, target=False):
+    """Installs into a new environment that also has this one's packages. Returns its python."""
+    venv.create(folder, symlinks=True)
+    (packages,) = folder.glob("lib/python*/site-packages")
+    outer = [entry for entry in sys.path if entry.endswith("-packages")]
+    (packages / "0-outer.pth").write_text(f"import site; [*map(site.addsitedir, {outer!r})]\n")
+    command = [folder / "bin/python", "-m", "pip", "install", "--quiet", "--no-index", "--no-deps"]
+    if target:  # on the path, but no .pth file is read there
+        command += ["--target", folder / "target"]
+        (packages / "target.pth").write_text(f"{folder / 'target'}\n")
+    done = subprocess.run([*command, "--ignore-installed", wheel], capture_output=True, text=True)
     if done.returncode:
         raise RuntimeError(f"pip could not install {wheel}:\n{done.stderr}")
-    return str(folder / "site")
+    return str(folder / "bin/python")
