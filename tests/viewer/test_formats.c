@@ -69,6 +69,20 @@ Test(formats, trace_plots_memory_by_library) {
                    "3\n[\"C\",\"bytes in GPU 0\",{\"torch\":1073741824,\"cupy\":3221225472}]");
 }
 
+#define SUSPECTS_LOG " \"$SAMPLES/faults/suspects.jsonl\""
+#define HOLDINGS "query '.processes[0] | [.memory != [], .contexts[0].opened_at != null]'"
+
+Test(formats, findings_only_leaves_out_holdings_and_no_finding) {
+    expect_exactly(HOLDINGS SUSPECTS_LOG, "[true,true]");
+    expect_exactly(HOLDINGS " --findings-only" SUSPECTS_LOG, "[false,false]");
+    expect_exactly("diff <(query '.findings, .summary'" SUSPECTS_LOG ") "
+                   "<(query '.findings, .summary' --findings-only" SUSPECTS_LOG ")",
+                   "");
+    expect_output("ctxsan report --notes" SUSPECTS_LOG, 1, "Contexts");
+    expect_output("ctxsan report --notes --findings-only" SUSPECTS_LOG, 1, "error[context-killed]");
+    expect_absent("Contexts", "Memory");
+}
+
 Test(formats, trace_tells_the_story_and_blames_no_suspect) {
     expect_exactly(TRACE_OF_SUSPECTS
                    "jq -c '.traceEvents[] | select(.cat == \"finding\").args | "

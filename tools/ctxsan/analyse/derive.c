@@ -92,8 +92,10 @@ static uint64_t or_unique(uint64_t hash, const void *record) {
 }
 
 /* The site includes the user's line, as findings do, so that the counts in messages fit them. */
-static struct summary_context count_context(struct report *report, const struct context *context) {
-    const struct stack *stack = event_stack(report, &context->began);
+static struct summary_context count_context(struct report *report, const struct context *context,
+                                            bool needs_site) {
+    const struct stack *stack =
+        event_stack(report, needs_site ? &context->began : &(struct event){0});
     return (struct summary_context){.source = context,
                                     .id = (uint32_t)context->id,
                                     .kind = context->kind,
@@ -167,9 +169,14 @@ void findings_derive(struct report *report, const struct process *process) {
         .report = add_fault,
         .user = &(struct derivation){report, process},
     };
+    /* Sites cost symbols. A sole context has no other to share one, and a live process no leak. */
+    bool sparing = report->request->findings_only;
+    bool needs_sites = !sparing || process->contexts.count > 1;
+    bool needs_references = !sparing || process->ending != ENDING_RUNNING;
     for (size_t i = 0; i < process->contexts.count; i++)
-        summary.contexts[summary.context_count++] = count_context(report, context_at(process, i));
-    for (size_t i = 0; i < process->references.count; i++) {
+        summary.contexts[summary.context_count++] =
+            count_context(report, context_at(process, i), needs_sites);
+    for (size_t i = 0; needs_references && i < process->references.count; i++) {
         const struct reference *reference = process->references.items[i].record;
         if (reference->count && reference->clearings == reference->device->clearings)
             summary.references[summary.reference_count++] = count_reference(report, reference);

@@ -125,6 +125,9 @@ static bool set_flag(struct request *request, enum flag_id id, const char *value
     case FLAG_REQUIRE_ALL_RANKS:
         request->require_all_ranks = true;
         break;
+    case FLAG_FINDINGS_ONLY:
+        request->findings_only = true;
+        break;
     case FLAG_BY_LABEL:
         request->by_label = true;
         break;

@@ -149,7 +149,8 @@ static void write_published(struct json *json, struct report *report,
 void json_memory(struct json *json, struct report *report, const struct process *process) {
     const struct memory_records *memory = process->memory;
     json_open(json, "memory", '[');
-    for (unsigned index = 0; memory && index < PLACE_COUNT; index++)
+    for (unsigned index = 0; memory && json_tells_holdings(json, report) && index < PLACE_COUNT;
+         index++)
         if (memory_place_at(process, index))
             write_place(json, report, memory_place_at(process, index));
     json_close(json, ']');

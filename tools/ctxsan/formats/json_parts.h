@@ -20,3 +20,8 @@ void json_memory(struct json *json, struct report *report, const struct process 
 /* The members `libraries` and `points`. */
 struct memory_place;
 void json_plot(struct json *json, const struct memory_place *place);
+
+/* To say who holds something is to read the symbols of each library on its stack. */
+static inline bool json_tells_holdings(const struct json *json, const struct report *report) {
+    return json->in_html || !report->request->findings_only;
+}

@@ -72,7 +72,9 @@ static void write_history(struct json *json, struct report *report, const struct
 
 static void write_context(struct json *json, struct report *report, const struct process *process,
                           const struct context *context) {
-    struct opening opening = context_opening(report, process, context);
+    struct opening opening = json_tells_holdings(json, report)
+                                 ? context_opening(report, process, context)
+                                 : (struct opening){0};
     bool with_history = report->request->context != UNKNOWN;
     (with_history ? json_open : json_open_line)(json, NULL, '{');
     json_number(json, "id", context->id);

@@ -173,10 +173,12 @@ static void print_body(const struct printer *out, struct report *report, const v
     (void)unused;
     text_findings(out, report);
     print_last_failures(out, report);
-    text_memory(out, report);
-    text_contexts(out, report);
-    print_live_contexts(out, report);
-    text_gpus(out, report);
+    if (!report->request->findings_only) {
+        text_memory(out, report);
+        text_contexts(out, report);
+        print_live_contexts(out, report);
+        text_gpus(out, report);
+    }
     print_rules(out, report);
     text_caveats(out, report);
 }

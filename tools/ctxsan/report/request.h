@@ -40,5 +40,5 @@ struct request {
     enum format format;
     const char *output;
     enum colour colour;
-    bool notes, full_stacks, by_label;
+    bool notes, full_stacks, by_label, findings_only;
 };

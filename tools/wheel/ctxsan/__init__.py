@@ -69,7 +69,8 @@ def findings(*, notes: bool = False) -> list[Finding]:
 
 def contexts(*, ended: bool = False) -> list[Context]:
     """The contexts that this process has open, oldest first; with `ended`, the others too."""
-    found = [each for process in _own_report().processes for each in process.contexts]
+    processes = _own_report(openings=True).processes
+    found = [each for process in processes for each in process.contexts]
     return [each for each in found if ended or each.alive]
 
 
@@ -78,7 +79,7 @@ def get_include() -> str:
     return str(_command.PACKAGE / "include")
 
 
-def _own_report() -> Report:
+def _own_report(openings: bool = False) -> Report:
     if not active():
         why = (
             "libctxsan.so was loaded after this process started, so it can see nothing"
@@ -92,4 +93,4 @@ def _own_report() -> Report:
     log = _shim.flush()
     if not log and _shim.finding_count():
         raise Error("ctxsan has found something, but could write no log; check CTXSAN_DIR")
-    return Report.read(log) if log else Report()
+    return Report.read(log, openings=openings) if log else Report()

@@ -103,9 +103,10 @@ class Report:
         return self.processes[int(finding.raw["processes"][0])]
 
     @staticmethod
-    def read(*arguments: str) -> Report:
+    def read(*arguments: str, openings: bool = False) -> Report:
         """What `ctxsan report` says, given these logs and flags. No finding spans two labels."""
         flags = ["--format=json", "--by-label", "--fail-on=never"]
+        flags += [] if openings else ["--findings-only"]
         answer = _command.ask("report", *flags, *arguments)
         if answer.status == _command.NOT_ALL_SEEN and not answer.out:
             return Report()
