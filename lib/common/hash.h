@@ -17,16 +17,17 @@ static inline uint64_t hash_handle(uintptr_t handle) {
 }
 
 static inline uint64_t hash_bytes(const void *data, size_t size) {
-    uint64_t hash = size;
-    for (const char *bytes = data; size;) {
-        uint64_t word = 0;
-        size_t step = size < sizeof word ? size : sizeof word;
-        memcpy(&word, bytes, step);
+    uint64_t hash = size, word;
+    const unsigned char *bytes = data;
+    for (; size >= sizeof word; size -= sizeof word, bytes += sizeof word) {
+        memcpy(&word, bytes, sizeof word);
         hash = hash_mix(hash, word);
-        bytes += step;
-        size -= step;
     }
-    return hash;
+    if (!size)
+        return hash;
+    for (word = 0; size--;)
+        word = word << 8 | bytes[size];
+    return hash_mix(hash, word);
 }
 
 #define HASH_FUNCTION(key, size, hash) ((hash) = (unsigned)(hash_bytes(key, size) >> 32))

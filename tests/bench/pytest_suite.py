@@ -1,9 +1,6 @@
 #!/usr/bin/env python3
-"""Usage: pytest_suite.py WHEEL [ROUNDS] [PYTEST FLAG...]
-
-Times 200 sound PyTorch tests from start to exit: natively, with --ctxsan, and with --ctxsan after
-`pip install --target`. Each round runs all three, in random order. It needs a GPU.
-"""
+"""Times 200 sound PyTorch tests from start to exit, with and without --ctxsan. It needs a GPU."""
+import argparse
 import os
 import random
 import statistics
@@ -28,30 +25,29 @@ def seconds(folder, command):
 
 
 def main():
-    if len(sys.argv) < 2 or not Path(sys.argv[1]).is_file() or not (sys.argv[2:] or ["10"])[0].isdigit():
-        sys.exit(__doc__)
-    wheel, rounds = Path(sys.argv[1]).resolve(), max(int((sys.argv[2:] or ["10"])[0]), 1)
-    pytest = ["-m", "pytest", "-q", *sys.argv[3:], "test_torch.py"]
+    parser = argparse.ArgumentParser(description=__doc__, epilog="Other flags go to pytest.")
+    parser.add_argument("wheel", type=Path)
+    parser.add_argument("pairs", type=int, nargs="?", default=24, help="each in random order (default: 24)")
+    parser.add_argument("--target", action="store_true", help="install with `pip install --target`")
+    options, flags = parser.parse_known_args()
+    if not options.wheel.is_file() or options.pairs < 1:
+        parser.error("it takes a wheel's file, and at least one pair")
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
         torch_suite.write(folder)
-        usual = torch_suite.install(wheel, folder / "usual")
-        target = torch_suite.install(wheel, folder / "target", target=True)
-        ways = {"native": [usual, *pytest], "--ctxsan": [usual, *pytest, "--ctxsan"],
-                "--target": [target, *pytest, "--ctxsan"]}
-        for way in ("--ctxsan", "--target"):  # fills the caches
-            seconds(folder, ways[way])
+        python = torch_suite.install(options.wheel.resolve(), folder / "venv", options.target)
+        native = [python, "-m", "pytest", "-q", *flags, "test_torch.py"]
+        ways = {"native": native, "--ctxsan": [*native, "--ctxsan"]}
+        seconds(folder, ways["--ctxsan"])  # fills the caches
         times = {way: [] for way in ways}
-        for _ in range(rounds):
+        for _ in range(options.pairs):
             for way in random.sample(list(ways), len(ways)):
                 times[way].append(seconds(folder, ways[way]))
     for way, own in times.items():
-        line = f"{way:9} median {statistics.median(own):.2f} s, {min(own):.2f} to {max(own):.2f}"
-        if way != "native":
-            ratios = [checked / native for checked, native in zip(own, times["native"])]
-            medians = sorted(statistics.median(random.choices(ratios, k=rounds)) for _ in range(2000))
-            line += f"; ratio {statistics.median(ratios):.3f} ({medians[50]:.3f} to {medians[-51]:.3f})"
-        print(line)
+        print(f"{way:9} median {statistics.median(own):.2f} s, {min(own):.2f} to {max(own):.2f}")
+    ratios = [checked / native for native, checked in zip(*times.values())]
+    medians = sorted(statistics.median(random.choices(ratios, k=len(ratios))) for _ in range(2000))
+    print(f"ratio     {statistics.median(ratios):.3f} (95% interval {medians[50]:.3f} to {medians[-51]:.3f})")
 
 
 main()

@@ -411,6 +411,10 @@ class PytestSettings(Suite):
         for flag in ["fail-on=loud", "baseline=absent.json", "checks=no-such=off", "dir=gpu.py/in"]:
             self.pytest(f"--ctxsan-{flag}", status=4)
             self.assertRegex(self.stderr, "loud|absent.json|no-such|gpu.py/in")
+        self.pytest("--ctxsan-output=absent/out.json", status=4)
+        self.assertIn("cannot write", self.stderr)
+        self.pytest(status=4, CTXSAN_FAULTS="loud")
+        self.assertIn("CTXSAN_FAULTS", self.stderr)
         self.assertEqual(os.listdir(self.temporary), [])
 
     def test_a_run_whose_logs_were_deleted_does_not_pass(self):

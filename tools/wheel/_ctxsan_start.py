@@ -15,8 +15,9 @@ import os
 import sys
 import time
 
-# "DESCRIPTOR", or "DESCRIPTOR early" if pytest's options have not been read.
+# "DESCRIPTOR", and if pytest's options are yet to be read, whether the user has set any variable.
 CHANNEL_VARIABLE = "CTXSAN_INTERNAL_PYTEST_CHANNEL"
+WITH_VARIABLES, WITHOUT_VARIABLES = "with-variables", "without-variables"
 SCRATCH_PREFIX = "ctxsan-pytest-"
 INTERNAL_ERROR = 3  # pytest's status for one
 
@@ -51,7 +52,7 @@ def new_run(scratch: str) -> dict[str, str]:
     return environment
 
 
-def spawn(environment: dict[str, str], early: bool = False) -> tuple[int, int]:
+def spawn(environment: dict[str, str], early: str = "") -> tuple[int, int]:
     """Returns the child's pid, and this end of a socket to it."""
     command = own_command()
     ours, theirs = (end.detach() for end in _socket.socketpair())
@@ -62,7 +63,7 @@ def spawn(environment: dict[str, str], early: bool = False) -> tuple[int, int]:
     try:
         _process.prctl(_PR_SET_PDEATHSIG, ctypes.c_ulong(_SIGKILL))
         os.set_inheritable(theirs, True)
-        environment[CHANNEL_VARIABLE] = f"{theirs} early" if early else str(theirs)
+        environment[CHANNEL_VARIABLE] = f"{theirs} {early}"
         # Stories come with their tests, and a test may want its child's stderr empty.
         environment.setdefault("CTXSAN_VERBOSITY", "quiet")
         os.execve(command[0], command, environment)
@@ -87,7 +88,8 @@ def before_pytest() -> None:
     except OSError:
         return
     environment = new_run(scratch)
-    child, channel = spawn(environment, early=True)
+    has_variables = any(name.startswith("CTXSAN_") for name in os.environ)
+    child, channel = spawn(environment, WITH_VARIABLES if has_variables else WITHOUT_VARIABLES)
     try:
         from ctxsan import _supervisor
 

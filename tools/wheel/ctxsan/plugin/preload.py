@@ -28,7 +28,8 @@ def arrange(config: pytest.Config, flags: argparse.Namespace) -> None:
     settings = Settings.of(config, flags)
     if not descriptor:
         _become_supervisor(settings)
-    if early:
+    given = settings.report_flags() or settings.dir or settings.output
+    if early and (given or early == start.WITH_VARIABLES):
         environment = _apply(settings, os.environ, own_run=True)
         if environment != os.environ:  # the shim reads its options only as it loads
             _start_again({**environment, start.CHANNEL_VARIABLE: descriptor})
