@@ -587,14 +587,39 @@ class PytestStart(Suite):
         self.environment["PYTHONPATH"] += f":{self.folder}"
         for command in [(PYTEST,), (PYTHON, "-m", "pytest"), (PYTHON, "-Werror", "-mpytest", "-rf")]:
             self.assertEqual(self.starts(*command), ["True"])
-        self.assertEqual(self.starts(PYTEST, "--ctxsan-fail-on=error", CTXSAN_DIR="logs"), ["True"])
+        self.assertEqual(self.starts(PYTEST, "--ctxsan-fail-on=error"), ["True"])
 
     def test_pytest_starts_again_for_an_option_of_the_shim(self):
         self.assertEqual(self.starts(PYTHON, "-m", "pytest", "--ctxsan-dir=logs"), ["True", "True"])
         self.assertTrue(list(self.logs.glob("*.jsonl")))
 
-    def test_the_plugin_steps_in_if_tmpdir_is_missing(self):
-        self.assertEqual(self.starts(PYTHON, "-m", "pytest", TMPDIR="absent"), ["False", "True"])
+    def test_the_plugin_steps_in_for_a_variable_or_a_missing_tmpdir(self):
+        for variables in [{"TMPDIR": "absent"}, {"CTXSAN_RUN": "mine"}]:
+            self.assertEqual(self.starts(PYTHON, "-m", "pytest", **variables), ["False", "True"])
+
+    def test_a_variable_that_a_plugin_sets_holds(self):
+        self.write("os.environ['CTXSAN_CHECKS'] = 'double-destroy=off'", "setter.py")
+        self.write("def test_twice(): gpu.destroy_twice()")
+        self.starts(PYTHON, "-m", "pytest", "-psetter")
+
+    def test_a_wrapper_that_is_named_pytest_is_left_alone(self):
+        self.write("""
+            import subprocess, sys
+            sys.exit(subprocess.call([sys.executable, "-m", "pytest", *sys.argv[1:]]))
+        """, "tmp/pytest")
+        self.assertEqual(self.starts(PYTHON, "tmp/pytest"), ["True"])
+
+    def test_another_release_that_comes_first_on_the_path_is_left_alone(self):
+        (self.folder / "site/ctxsan").mkdir()
+        (self.folder / "site/ctxsan/__init__.py").touch()
+        (self.folder / "pytest.py").write_text("import os\nprint('CTXSAN_RUN' in os.environ)")
+        self.assertEqual(self.execute(PYTHON, "-m", "pytest", "--ctxsan") + self.stderr, "False\n")
+
+    def test_a_signal_as_the_child_starts_reaches_it(self):
+        with (self.folder / "site/sitecustomize.py").open("a") as hook:  # only the child gets here
+            hook.write("\nimport os, time\nos.kill(os.getppid(), 15)\ntime.sleep(60)")
+        self.pytest(status=-signal.SIGTERM)
+        self.assertEqual(os.listdir(self.temporary), [])
 
     def test_another_program_with_the_same_flag_is_left_alone(self):
         self.write("print(ctxsan.active())", "other.py")

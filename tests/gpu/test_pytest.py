@@ -39,7 +39,7 @@ class Planted(unittest.TestCase):
             flags = ["--ctxsan", f"--junitxml={logs}/junit.xml", f"-n{workers}"]
             done = subprocess.run(
                 [python, "-m", "pytest", "--tb=line", "-pno:cacheprovider", *flags, "test_torch.py"],
-                cwd=folder, env={**os.environ, "COLUMNS": "160", "CTXSAN_DIR": str(logs)},
+                cwd=folder, env={**os.environ, "COLUMNS": "160", "TMPDIR": str(logs)},
                 capture_output=True, text=True, timeout=120)
             (logs / "output.txt").write_text(done.stdout + done.stderr)
             return done, logs / "junit.xml"

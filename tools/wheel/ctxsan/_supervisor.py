@@ -25,9 +25,10 @@ import signal
 import socket
 import sys
 import warnings
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple, NoReturn
 
+from _ctxsan_start import PASSED_ON, Child
 from ctxsan import _command, _shim
 from ctxsan._report import Report
 
@@ -35,15 +36,6 @@ _DEFERRED, _EXITED, _KEEP_LOGS, _DROP_LOGS = b"D", b"E", b"K", b"R"
 _TESTS_FAILED = 1
 _EXIT_PATIENCE_SECONDS = 30
 _LONGEST_MESSAGE = 1 << 18
-_PASSED_ON = {
-    signal.SIGHUP,
-    signal.SIGINT,
-    signal.SIGQUIT,
-    signal.SIGTERM,
-    signal.SIGALRM,
-    signal.SIGUSR1,
-    signal.SIGUSR2,
-}
 
 
 class Terms(NamedTuple):
@@ -93,23 +85,20 @@ class Channel:
             self._socket.sendall(message, socket.MSG_NOSIGNAL)
 
 
-def _wait_for(child: int) -> int:
+def _wait_for(child: Child) -> int:
     """Returns its exit status, or minus the signal that killed it."""
-    awaited = {*_PASSED_ON, signal.SIGCHLD}
-    signal.signal(signal.SIGCHLD, signal.SIG_DFL)
-    mask = signal.pthread_sigmask(signal.SIG_BLOCK, awaited)
     while True:
-        ended, status = os.waitpid(child, os.WNOHANG)
-        if ended:
-            for number in _PASSED_ON:  # nobody is left to pass them to
-                signal.signal(number, signal.SIG_DFL)
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
-            return os.waitstatus_to_exitcode(status)
         # With a limit, since a thread that some plug-in has started may take the SIGCHLD.
-        arrived = signal.sigtimedwait(awaited, 0.2)
+        arrived = signal.sigtimedwait({*PASSED_ON, signal.SIGCHLD}, 0.2)
         # The terminal, which has no pid, has told the child too.
-        if arrived and arrived.si_signo in _PASSED_ON and arrived.si_pid:
-            os.kill(child, arrived.si_signo)
+        if arrived and arrived.si_signo in PASSED_ON and arrived.si_pid:
+            os.kill(child.pid, arrived.si_signo)
+        ended, status = os.waitpid(child.pid, os.WNOHANG)
+        if ended:
+            for number in PASSED_ON:  # nobody is left to pass them to
+                signal.signal(number, signal.SIG_DFL)
+            signal.pthread_sigmask(signal.SIG_SETMASK, child.mask)
+            return os.waitstatus_to_exitcode(status)
 
 
 def _listen(descriptor: int) -> tuple[Terms | None, bytes]:
@@ -143,13 +132,13 @@ def _tell_story(terms: Terms, status: int) -> tuple[bool, int]:
     return True, status or (_TESTS_FAILED if failed else 0)
 
 
-def supervise(child: int, channel: int, environment: Mapping[str, str], scratch: str) -> NoReturn:
+def supervise(child: Child, scratch: str) -> NoReturn:
     """Ends as the child does. `scratch` is removed, unless it holds logs that someone may want."""
     keep_logs = False
     try:
         status = _wait_for(child)
-        terms, words = _listen(channel)
-        terms = terms or Terms(environment["CTXSAN_DIR"], environment["CTXSAN_RUN"])
+        terms, words = _listen(child.channel)
+        terms = terms or Terms(child.environment["CTXSAN_DIR"], child.environment["CTXSAN_RUN"])
         if words:
             keep_logs, status = words.startswith(_KEEP_LOGS), status or words[1]
         elif not _shim.active():  # else `ctxsan run` tells it

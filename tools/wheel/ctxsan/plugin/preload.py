@@ -10,9 +10,9 @@ import tempfile
 from collections.abc import Mapping
 from typing import NoReturn
 
-import _ctxsan_start as start
 import pytest
 
+import _ctxsan_start as start
 from ctxsan import _command, _shim, _supervisor
 from ctxsan.plugin.settings import LEVELS, Settings
 
@@ -28,10 +28,10 @@ def arrange(config: pytest.Config, flags: argparse.Namespace) -> None:
     settings = Settings.of(config, flags)
     if not descriptor:
         _become_supervisor(settings)
-    given = settings.report_flags() or settings.dir or settings.output
-    if early and (given or early == start.WITH_VARIABLES):
+    changed = start.variables() != start.VARIABLES_AT_START  # by a plug-in, say
+    if early and (changed or settings.report_flags() or settings.dir or settings.output):
         environment = _apply(settings, os.environ, own_run=True)
-        if environment != os.environ:  # the shim reads its options only as it loads
+        if changed or environment != os.environ:  # the shim reads its options only as it loads
             _start_again({**environment, start.CHANNEL_VARIABLE: descriptor})
     failing = [severity for severity in LEVELS if settings.fails(severity)]
     folder, run = os.environ["CTXSAN_DIR"], os.environ["CTXSAN_RUN"]
@@ -67,12 +67,12 @@ def _become_supervisor(settings: Settings) -> NoReturn:
     scratch = tempfile.mkdtemp(prefix=start.SCRATCH_PREFIX)
     own_run = not _shim.active()  # else the run is that of whoever put the shim here
     try:
-        environment = _apply(settings, start.new_run(scratch) if own_run else os.environ, own_run)
-        child, channel = start.spawn(environment)
+        outer = start.new_run(scratch) if own_run else os.environ
+        child = start.Child(_apply(settings, outer, own_run))
     except BaseException:
         shutil.rmtree(scratch, ignore_errors=True)
         raise
-    _supervisor.supervise(child, channel, environment, scratch)
+    _supervisor.supervise(child, scratch)
 
 
 def _apply(settings: Settings, outer: Mapping[str, str], own_run: bool) -> dict[str, str]:
