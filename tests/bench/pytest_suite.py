@@ -46,6 +46,7 @@ def main():
     for way, own in times.items():
         print(f"{way:9} median {statistics.median(own):.2f} s, {min(own):.2f} to {max(own):.2f}")
     ratios = [checked / native for native, checked in zip(*times.values())]
+    print("pairs    ", *(f"{ratio:.3f}" for ratio in ratios))  # so that several runs can be pooled
     medians = sorted(statistics.median(random.choices(ratios, k=len(ratios))) for _ in range(2000))
     print(f"ratio     {statistics.median(ratios):.3f} (95% interval {medians[50]:.3f} to {medians[-51]:.3f})")
 
