@@ -1,4 +1,4 @@
-"""The command and the shim that lie in this package, and how to start them."""
+"""The command that lies in this package, and how to start it."""
 
 from __future__ import annotations
 
@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 PACKAGE = Path(__file__).absolute().parent
 COMMAND = str(PACKAGE / "bin/ctxsan")
-SHIM = str(PACKAGE / "lib/libctxsan.so")
 
 BAD_INPUT = 2
 NOT_ALL_SEEN = 3
