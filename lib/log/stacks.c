@@ -55,7 +55,8 @@ struct module *stacks_add_module(struct stacks *stacks, uint64_t key, const char
                         .path = copy,
                         .id = ++stacks->module_count,
                         .origin = python ? origin_of_python_file(path) : origin_of_module(path),
-                        .library = library};
+                        .library = library,
+                        .importer = python && strstr(path, "importlib._bootstrap")};
     HASH_ADD(hh, stacks->modules, key, sizeof key, module);
     return HASH_HOLDS(hh, module) ? module : NULL;
 }
@@ -99,8 +100,7 @@ static void classify(struct stack *stack) {
         const struct frame *frame = stack->frames[i];
         if (!site && frame->module && origin_is_caller(frame->module->origin))
             site = frame;
-        if (frame->module && frame->function && strstr(frame->module->path, "importlib._bootstrap"))
-            stack->importing = true;
+        stack->importing |= frame->module && frame->module->importer;
     }
     const struct module *caller = stack->frames[0]->module;
     site = site ? site : stack->frames[0];

@@ -31,6 +31,7 @@ struct module {
     enum origin origin;
     const struct library *library;
     bool interpreter;
+    bool importer; /* Python's import machinery */
 };
 
 /* A frame: a return address in a module, or a line of Python. */

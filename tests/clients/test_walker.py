@@ -32,7 +32,7 @@ class Walker:
             self.assertEqual(self.case("daemons"), "")
 
     def test_frames_match_the_interpreters_own(self):
-        names = "constructs line_tables names awkward_names depth imports threads"
+        names = "constructs line_tables every_position names awkward_names depth imports threads"
         for name in names.split():
             with self.subTest(name):
                 self.assertEqual(self.case(name), "")

@@ -2,8 +2,10 @@
 
 import asyncio
 import ctypes
+import dis
 import gc
 import importlib
+import inspect
 import os
 import platform
 import sys
@@ -82,6 +84,26 @@ def line_tables():
         source = f"compare(){blank}{long_line}; compare()\nlen({blank}compare(){blank}); compare()\n"
         source += f"sorted([1], key={blank}lambda _: compare())"  # the call jumps back in lines
         exec(compile(source, f"gap-{gap}.py", "exec"))
+
+
+def every_position():
+    def check(code):
+        starts = dict(dis.findlinestarts(code))
+        if hasattr(code, "co_lines"):  # which also has the ranges with no line
+            starts = {start: line for start, end, line in code.co_lines() if end > start}
+        for position in range(0, len(code.co_code), 2):
+            if position in starts:
+                wanted = -1 if starts[position] is None else starts[position]
+            found = probe.probe_line(ctypes.py_object(code), position)
+            assert found == wanted, f"{code} at {position}: line {found}, wanted {wanted}"
+        for inner in filter(inspect.iscode, code.co_consts):
+            check(inner)
+
+    for module in (asyncio.base_events, dis, inspect, os, platform, tempfile, threading):
+        check(compile(inspect.getsource(module), module.__name__, "exec"))
+    for gap in range(1, 35):  # the densest runs of jumps, forwards and back
+        blank = "\n" * gap
+        check(compile(f"pass{blank}" * 40 + f"f({blank}" * 40 + ")" * 40, f"gap-{gap}", "exec"))
 
 
 def names():

@@ -1,5 +1,5 @@
 /* The Python frame walker alone, as a library for ctypes to call. */
-#include "shim/unwind/python.h"
+#include "shim/unwind/python_internal.h"
 
 #include <stdio.h>
 
@@ -37,6 +37,11 @@ EXPORT bool probe_supported(void) {
 EXPORT uintptr_t probe_position(void) {
     python_find();
     return python_position(64);
+}
+
+EXPORT int probe_line(const char *code, int position) {
+    python_find();
+    return python_line(&python_interpreter()->layout, code, position);
 }
 
 EXPORT void probe_print(void) {
