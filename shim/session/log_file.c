@@ -80,6 +80,11 @@ static void mark_incomplete(const char *reason) {
         mark_unlogged(reason);
 }
 
+/* The kernel grows the table of descriptors before it finds that there is nothing to copy. */
+void log_file_make_room(void) {
+    dup2(-1, HIGH_DESCRIPTOR);
+}
+
 static int move_high(int descriptor) {
     for (int lowest = HIGH_DESCRIPTOR; descriptor >= 0 && lowest > STDERR_FILENO; lowest /= 4) {
         int high = fcntl(descriptor, F_DUPFD_CLOEXEC, lowest);

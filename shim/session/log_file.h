@@ -3,6 +3,10 @@
 
 #include "lib/log/log.h"
 
+/* At load, and without the lock. Once there are threads, room for the log's descriptor would cost
+ * the first CUDA call a wait of some 10 ms. It opens nothing, and sets errno. */
+void log_file_make_room(void);
+
 /* On failure it tells the user, leaves a marker, and the log takes no records. */
 void log_file_open(struct log *log);
 void log_file_give_up(struct log *log, const char *reason);

@@ -200,6 +200,7 @@ __attribute__((constructor)) static void at_load(void) {
     int saved = errno;
     session_set_up();
     dl_error_init();
+    log_file_make_room();
     errno = saved;
 }
 

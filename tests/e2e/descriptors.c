@@ -61,6 +61,11 @@ Test(descriptors, log_is_not_inherited_through_exec) {
     expect_status(expect_unchanged(RUN("hostile descriptors_after_exec")), 0);
 }
 
+Test(descriptors, room_for_the_log_is_made_before_any_thread_starts) {
+    struct run *run = RUN("sh -c", "grep FDSize /proc/$$/status | cut -f2");
+    EXPECT(run, strtol(run->out, NULL, 10) > 768);
+}
+
 Test(descriptors, log_takes_no_standard_number) {
     expect_logged_without_stderr(RUN("hostile standard_descriptors_closed"));
 }
