@@ -43,10 +43,11 @@ def main():
         for _ in range(options.pairs):
             for way in random.sample(list(ways), len(ways)):
                 times[way].append(seconds(folder, ways[way]))
+            # At once, so that a run that is cut short still counts, and several can be pooled.
+            print(*(f"{way} {own[-1]:.3f} s" for way, own in times.items()), sep=", ", flush=True)
     for way, own in times.items():
         print(f"{way:9} median {statistics.median(own):.2f} s, {min(own):.2f} to {max(own):.2f}")
     ratios = [checked / native for native, checked in zip(*times.values())]
-    print("pairs    ", *(f"{ratio:.3f}" for ratio in ratios))  # so that several runs can be pooled
     medians = sorted(statistics.median(random.choices(ratios, k=len(ratios))) for _ in range(2000))
     print(f"ratio     {statistics.median(ratios):.3f} (95% interval {medians[50]:.3f} to {medians[-51]:.3f})")
 
