@@ -12,6 +12,7 @@ from pathlib import Path
 
 sys.dont_write_bytecode = True
 sys.path.insert(0, str(Path(__file__).resolve().parent.parent / "gpu"))
+import compare  # noqa: E402
 import torch_suite  # noqa: E402
 
 
@@ -39,17 +40,15 @@ def main():
         native = [python, "-m", "pytest", "-q", *flags, "test_torch.py"]
         ways = {"native": native, "--ctxsan": [*native, "--ctxsan"]}
         seconds(folder, ways["--ctxsan"])  # fills the caches
-        times = {way: [] for way in ways}
+        pairs = []
         for _ in range(options.pairs):
-            for way in random.sample(list(ways), len(ways)):
-                times[way].append(seconds(folder, ways[way]))
+            pairs.append({way: seconds(folder, ways[way]) for way in random.sample(list(ways), len(ways))})
             # At once, so that a run that is cut short still counts, and several can be pooled.
-            print(*(f"{way} {own[-1]:.3f} s" for way, own in times.items()), sep=", ", flush=True)
-    for way, own in times.items():
+            print(*(f"{way} {pairs[-1][way]:.3f} s" for way in ways), sep=", ", flush=True)
+    for way in ways:
+        own = [pair[way] for pair in pairs]
         print(f"{way:9} median {statistics.median(own):.2f} s, {min(own):.2f} to {max(own):.2f}")
-    ratios = [checked / native for native, checked in zip(*times.values())]
-    medians = sorted(statistics.median(random.choices(ratios, k=len(ratios))) for _ in range(2000))
-    print(f"ratio     {statistics.median(ratios):.3f} (95% interval {medians[50]:.3f} to {medians[-51]:.3f})")
+    print("ratio    ", compare.ratio([[pair] for pair in pairs], "--ctxsan"))
 
 
 main()
