@@ -589,6 +589,17 @@ class PytestStart(Suite):
             self.assertEqual(self.starts(*command), ["True"])
         self.assertEqual(self.starts(PYTEST, "--ctxsan-fail-on=error"), ["True"])
 
+    def test_the_pth_files_of_other_packages_run_only_under_the_shim(self):
+        packages = self.folder / "packages"
+        packages.mkdir()
+        for installed in (BUILD / "python").iterdir():
+            (packages / installed.name).symlink_to(installed)
+        for name in "__editable__.mine", "_numba_cuda_redirector", "a1_coverage", "distutils":
+            (packages / f"{name}.pth").write_text("import ctxsan; print('read:', ctxsan.active(), flush=True)")
+        (self.folder / "site/sitecustomize.py").write_text(f"import site\nsite.addsitedir({str(packages)!r})")
+        self.assertEqual(self.starts(PYTHON, "-m", "pytest"), ["True"])
+        self.assertEqual(re.findall(r"^read: (\w+)", self.output, re.M), ["True"] * 4)
+
     def test_pytest_starts_again_for_an_option_of_the_shim(self):
         self.assertEqual(self.starts(PYTHON, "-m", "pytest", "--ctxsan-dir=logs"), ["True", "True"])
         self.assertTrue(list(self.logs.glob("*.jsonl")))

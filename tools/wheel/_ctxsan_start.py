@@ -1,8 +1,9 @@
 """Starts pytest's command again, under the shim, as a child of this process.
 
-ctxsan.pth comes here when `--ctxsan` is on the command line, while the interpreter starts. That
-saves importing pytest twice. The tests wait for whatever is imported before the fork, so this file
-lies outside the package and does without `socket`, `signal`, `tempfile` and `typing`.
+0-ctxsan.pth comes here when `--ctxsan` is on the command line, while the interpreter starts. That
+saves importing pytest twice. The tests wait for whatever runs before the fork. So that file's name
+sorts before other packages' .pth files, and this one lies outside the package and does without
+`socket`, `signal`, `tempfile` and `typing`.
 
 PYTEST_DONT_REWRITE
 """

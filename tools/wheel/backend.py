@@ -55,7 +55,7 @@ def wheel_tag(tree: Path, architecture: str) -> str:
 def contents(tree: Path, stem: str) -> dict[str, Path]:
     """Each name in the wheel, with its file. Installers put "scripts" and "data" under PREFIX."""
     sources = sorted(HERE.glob("ctxsan/**/*.py"))
-    sources += [HERE / name for name in ("ctxsan/py.typed", "ctxsan.pth", "_ctxsan_start.py")]
+    sources += [HERE / name for name in ("ctxsan/py.typed", "0-ctxsan.pth", "_ctxsan_start.py")]
     names = {str(path.relative_to(HERE)): path for path in sources}
     for path in sorted(filter(Path.is_file, tree.rglob("*"))):
         relative = str(path.relative_to(tree))

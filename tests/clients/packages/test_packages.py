@@ -177,7 +177,7 @@ class Wheel(Installed):
         include = self.execute(venv / "bin/python", "-c", "import ctxsan; print(ctxsan.get_include())")
         self.assertEqual(Path(include.rstrip("\n")).resolve(), package / "include")
         (self.folder / "pytest.py").write_text("import ctxsan\nprint(ctxsan.active())")
-        for flags, active in [((), "False\n"), (("--ctxsan",), "True\n")]:  # by ctxsan.pth alone
+        for flags, active in [((), "False\n"), (("--ctxsan",), "True\n")]:  # by 0-ctxsan.pth alone
             self.assertEqual(self.execute(venv / "bin/python", "-m", "pytest", *flags), active)
         (self.folder / "pytest.py").unlink()
         self.execute(*pip, "uninstall", "--yes", "ctxsan")
