@@ -487,9 +487,12 @@ class PytestManners(Suite):
 
     def test_a_suite_that_is_ended_in_a_wait_says_so_and_keeps_its_logs(self):
         self.write("""
+            # pytest removes a variable as the test ends, which can fail an exec that shares them.
+            COPY = dict(os.environ)
             def end():
                 status = [sys.executable, "-m", "ctxsan", "status", str(os.getpid())]
-                while b"cuCtxSynchronize" not in subprocess.run(status, capture_output=True).stdout:
+                look = lambda: subprocess.run(status, env=COPY, capture_output=True).stdout
+                while b"cuCtxSynchronize" not in look():
                     time.sleep(0.1)
                 os.kill(os.getppid(), 15)
             def test_hangs():
