@@ -457,6 +457,30 @@ class PytestManners(Suite):
         self.assertEqual((self.stderr, os.listdir(self.temporary)), ("", []))
         self.assertFalse((self.folder / "ctxsan-reports").exists())
 
+    def test_no_variable_comes_or_goes_while_the_suite_may_have_threads(self):
+        self.write("""
+            def watch(event, arguments):
+                added = event == "os.putenv" and arguments[0] not in os.environb
+                if (added or event == "os.unsetenv") and arguments[0].startswith(b"CTXSAN_"):
+                    with open("changes", "a") as file: print(event, arguments, file=file)
+            sys.addaudithook(watch)
+            def pytest_sessionfinish():
+                with open("labels", "a") as file: file.write(os.getenv("CTXSAN_LABEL", "") + ";")
+        """, "conftest.py")
+        self.write("""
+            @pytest.fixture(scope="session")
+            def model(): yield
+            @pytest.mark.parametrize("n", range(2))
+            def test_it(model, n): gpu.work()
+        """)
+        changes = self.folder / "changes"
+        changes.touch()
+        self.pytest(status=0)
+        self.pytest("-n", "1", status=0)
+        self.pytest(status=0, CTXSAN_LABEL="nightly")
+        self.assertEqual(changes.read_text(), "")
+        self.assertEqual((self.folder / "labels").read_text(), ";;;nightly;")
+
     def test_a_caller_of_pytest_main_is_told_what_to_do_and_that_works(self):
         self.write("def test_twice(): gpu.destroy_twice()")
         self.write("print('once')\nsys.exit(pytest.main())", "main.py")

@@ -93,6 +93,7 @@ class Child:
             environment[CHANNEL_VARIABLE] = f"{theirs} early" if early else str(theirs)
             # Stories come with their tests, and a test may want its child's stderr empty.
             environment.setdefault("CTXSAN_VERBOSITY", "quiet")
+            environment.setdefault("CTXSAN_LABEL", "")  # so that the recorder need not add it
             os.execve(command[0], command, environment)
         except OSError as error:
             print(f"ctxsan: cannot run {command[0]}: {error.strerror}", file=sys.stderr)

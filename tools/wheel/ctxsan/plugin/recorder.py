@@ -37,14 +37,18 @@ def key_of(charge: blame.Charge) -> str:
 
 
 class _Labels:
-    """The labels that the plug-in has pushed. A child process starts from CTXSAN_LABEL."""
+    """The labels that the plug-in has pushed. A child process starts from CTXSAN_LABEL.
+
+    That variable is only ever replaced. To add or remove one moves the others, and a subprocess
+    that another thread is starting at that moment fails with EFAULT.
+    """
 
     def __init__(self) -> None:
         self.depth = 0
 
     @contextlib.contextmanager
     def holding(self, text: str, for_children: str = "") -> Generator[None, None, None]:
-        outer = os.environ.get("CTXSAN_LABEL")
+        outer = os.environ.get("CTXSAN_LABEL", "")
         os.environ["CTXSAN_LABEL"] = os.fsdecode(_shim.encode(for_children or text))
         self.depth += 1
         try:
@@ -52,9 +56,7 @@ class _Labels:
                 yield
         finally:
             self.depth -= 1
-            os.environ.pop("CTXSAN_LABEL", None)
-            if outer is not None:
-                os.environ["CTXSAN_LABEL"] = outer
+            os.environ["CTXSAN_LABEL"] = outer
 
 
 class _News:
